@@ -1,0 +1,136 @@
+//! Opens a file as a header and a stream of RGBA rows, whatever its format.
+
+mod gif;
+mod jpeg;
+pub(crate) mod jpeg_segments;
+mod libwebp;
+mod png;
+mod png_chunks;
+mod rows;
+mod webp;
+
+pub(crate) use self::rows::{Rows, SliceRows};
+use crate::error::ImageError;
+use crate::format::Format;
+use crate::geometry::Size;
+use crate::raster::Pixel;
+use crate::render::Orientation;
+
+/// A file whose header has been read and whose pixels have not.
+pub(crate) struct Source<'a> {
+    pub header: Header,
+    pub codec: Box<dyn Codec + 'a>,
+}
+
+/// All that is known of an image before it is decoded.
+pub(crate) struct Header {
+    /// As stored, before orientation.
+    pub size: Size,
+    /// In the file's own colour type and depth, with any palette expanded.
+    pub bytes_per_pixel: u8,
+    /// What the decoder holds for the whole frame. Zero if it streams rows.
+    pub buffered_bytes: u64,
+    pub model: ColourModel,
+    pub profile: Option<Profile>,
+    pub orientation: Orientation,
+    /// Whether the source has already given up colour detail, as photos do.
+    pub subsampled: bool,
+    pub animated: bool,
+    pub has_metadata: bool,
+}
+
+/// What the four bytes of a decoded pixel mean.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ColourModel {
+    /// RGBA with equal red, green and blue.
+    Grey,
+    Rgb,
+    /// Four inks, where 255 is none, as Adobe's JPEG files have them.
+    InvertedCmyk,
+}
+
+/// How a file says what its colours mean.
+pub(crate) enum Profile {
+    Icc(Vec<u8>),
+    Cicp { primaries: u8, transfer: u8 },
+}
+
+/// Takes the size of a picture and its rows.
+pub(crate) type Consumer<'a> = &'a mut dyn FnMut(Size, &mut dyn Rows) -> Result<(), ImageError>;
+
+/// One format's decoder.
+pub(crate) trait Codec {
+    /// Starts decoding and lends the rows to `consume`. A codec that can shrink cheaply may do
+    /// so, but never below `wanted`.
+    fn decode(&self, wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError>;
+
+    /// The file with nothing but its compressed pixels, if every provider could decode that.
+    fn clean_file(&self) -> Option<(Format, &[u8])> {
+        None
+    }
+}
+
+/// Reads the header of a PNG, JPEG, GIF or WebP file.
+pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
+    let source = match Format::sniff(bytes).ok_or(ImageError::UnknownFormat)? {
+        Format::Png => png::open(bytes),
+        Format::Jpeg => jpeg::open(bytes),
+        Format::Gif => gif::open(bytes),
+        Format::WebP => webp::open(bytes),
+    }?;
+    match source.header.size {
+        size if size.pixels() == 0 => Err(ImageError::corrupt(format!("its size is {size}"))),
+        _ => Ok(source),
+    }
+}
+
+impl Header {
+    /// A still, upright, untagged RGB image that is decoded row by row.
+    pub(crate) fn plain(size: Size, bytes_per_pixel: u8) -> Self {
+        Self {
+            size,
+            bytes_per_pixel,
+            buffered_bytes: 0,
+            model: ColourModel::Rgb,
+            profile: None,
+            orientation: Orientation::default(),
+            subsampled: false,
+            animated: false,
+            has_metadata: false,
+        }
+    }
+
+    pub(crate) fn upright_size(&self) -> Size {
+        self.size.transposed_if(self.orientation.transpose)
+    }
+
+    pub(crate) fn decoded_bytes(&self) -> u64 {
+        self.size.pixels().saturating_mul(self.bytes_per_pixel.into())
+    }
+}
+
+impl Source<'_> {
+    /// Decodes the picture without keeping it, for as long as `accept` holds. Returns whether it
+    /// held to the end.
+    pub(crate) fn scan(
+        &self,
+        mut accept: impl FnMut(&[Pixel]) -> bool,
+    ) -> Result<bool, ImageError> {
+        const ROWS_AT_ONCE: u32 = 16;
+        let mut accepted = false;
+        self.codec.decode(self.header.size, &mut |size, rows| {
+            let mut buffer = Vec::new();
+            for top in (0..size.height).step_by(ROWS_AT_ONCE as usize) {
+                let count = ROWS_AT_ONCE.min(size.height - top);
+                buffer.resize(size.width as usize * count as usize, [0; 4]);
+                rows.read(&mut buffer)?;
+                if !accept(&buffer) {
+                    return Ok(());
+                }
+            }
+            accepted = true;
+            rows.finish()
+        })?;
+        Ok(accepted)
+    }
+}

@@ -1,0 +1,229 @@
+//! JPEG. The decoder is given a file rebuilt from an allow-list of segments, so what it has
+//! checked is exactly what may be stored.
+
+use std::collections::BTreeMap;
+
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{JpegDecoder, ScanlineDecodeSession, ScanlineReadStatus, ScanlineStatus};
+
+use super::jpeg_segments::{
+    DHT, DQT, DRI, EOI, JFIF_START, SOF_BASELINE, SOF_PROGRESSIVE, SOS, Segment, Segments,
+};
+use super::rows::{RowDecoder, Widened};
+use super::{Codec, ColourModel, Consumer, Header, Profile, Source};
+use crate::error::ImageError;
+use crate::format::Format;
+use crate::geometry::Size;
+use crate::render::Orientation;
+
+const APP_JFIF: u8 = 0xE0;
+const APP_EXIF: u8 = 0xE1;
+const APP_ICC: u8 = 0xE2;
+const APP_ADOBE: u8 = 0xEE;
+
+/// Each scan walks the whole picture, so time grows with scans times pixels. Encoders write about
+/// ten.
+const MAX_SCANS: u64 = 100;
+const MAX_SCANNED_PIXELS: u64 = 1_280_000_000;
+
+pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
+    let mut survey = Survey::default();
+    let mut file = Vec::with_capacity(bytes.len() + JFIF_START.len());
+    file.extend_from_slice(JFIF_START);
+    let mut segments = Segments::new(bytes);
+    for segment in &mut segments {
+        let segment = segment?;
+        if survey.note(segment)? {
+            segment.write(&mut file);
+        }
+    }
+    let frame = survey.frame.filter(|_| survey.scans > 0).ok_or_else(ImageError::truncated)?;
+    let multi_scan = frame.progressive || survey.scans > 1;
+    // The decoder notices a single scan that stops short, but not that later scans are missing.
+    if multi_scan && !segments.ended {
+        return Err(ImageError::truncated());
+    }
+    file.extend([0xFF, EOI]);
+
+    let limit = (MAX_SCANNED_PIXELS / frame.size.pixels().max(1)).clamp(20, MAX_SCANS);
+    if survey.scans > limit {
+        return Err(ImageError::TooManyScans { scans: survey.scans, limit });
+    }
+    let (model, adobe_transform) = survey.colour_model(&frame)?;
+    if let Some(transform) = adobe_transform {
+        let payload = [b"Adobe\0\x64\0\0\0\0".as_slice(), &[transform]].concat();
+        let mut adobe = Vec::new();
+        Segment::new(APP_ADOBE, &payload).write(&mut adobe);
+        file.splice(2..JFIF_START.len(), adobe);
+    }
+
+    let icc: Vec<&[u8]> = survey.icc_pieces.into_values().collect();
+    let header = Header {
+        buffered_bytes: if multi_scan { frame.samples() * 2 } else { 0 },
+        model,
+        profile: (!icc.is_empty()).then(|| Profile::Icc(icc.concat())),
+        orientation: survey.exif.map(Orientation::from_exif).unwrap_or_default(),
+        subsampled: frame.samples() < frame.size.pixels() * frame.components.len() as u64,
+        has_metadata: survey.has_metadata,
+        ..Header::plain(frame.size, frame.components.len() as u8)
+    };
+    let codec = Jpeg { file, size: frame.size, model, jfif: adobe_transform.is_none() };
+    Ok(Source { header, codec: Box::new(codec) })
+}
+
+/// What a walk over the segments has found.
+#[derive(Default)]
+struct Survey<'a> {
+    frame: Option<FrameHeader<'a>>,
+    scans: u64,
+    jfif: bool,
+    adobe_transform: Option<u8>,
+    exif: Option<&'a [u8]>,
+    icc_pieces: BTreeMap<u8, &'a [u8]>,
+    has_metadata: bool,
+}
+
+impl<'a> Survey<'a> {
+    /// Takes note of a segment, and says whether the pixels need it.
+    fn note(&mut self, Segment { marker, payload, .. }: Segment<'a>) -> Result<bool, ImageError> {
+        let unsupported = |variant| Err(ImageError::UnsupportedVariant { variant });
+        match marker {
+            SOF_BASELINE..=SOF_PROGRESSIVE if self.frame.is_some() => {
+                return Err(ImageError::corrupt("it has two frame headers"));
+            }
+            SOF_BASELINE..=SOF_PROGRESSIVE => {
+                self.frame = Some(FrameHeader::parse(marker, payload)?)
+            }
+            0xC3 => return unsupported("lossless JPEG"),
+            0xC5..=0xC7 => return unsupported("hierarchical JPEG"),
+            0xC9..=0xCF => return unsupported("arithmetic-coded JPEG"),
+            0xF7 => return unsupported("JPEG-LS"),
+            SOS => self.scans += 1,
+            DHT | DQT | DRI => {}
+            _ => {
+                self.note_annotation(marker, payload);
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn note_annotation(&mut self, marker: u8, payload: &'a [u8]) {
+        match marker {
+            APP_JFIF if payload.starts_with(b"JFIF\0") => return self.jfif = true,
+            APP_ADOBE if payload.starts_with(b"Adobe") => {
+                return self.adobe_transform = payload.get(11).copied();
+            }
+            APP_EXIF if payload.starts_with(b"Exif\0") => {
+                self.exif = self.exif.or(payload.get(6..))
+            }
+            APP_ICC => {
+                if let Some([index, _count, piece @ ..]) = payload.strip_prefix(b"ICC_PROFILE\0") {
+                    self.icc_pieces.insert(*index, piece);
+                }
+            }
+            _ => {}
+        }
+        self.has_metadata = true;
+    }
+
+    /// The colour model by libjpeg's rules, and the Adobe transform that states it where a JFIF
+    /// header cannot.
+    fn colour_model(
+        &self,
+        frame: &FrameHeader<'_>,
+    ) -> Result<(ColourModel, Option<u8>), ImageError> {
+        Ok(match (frame.components, self.adobe_transform) {
+            ([_], _) => (ColourModel::Grey, None),
+            ([_, _, _], Some(0)) | ([[b'R', ..], [b'G', ..], [b'B', ..]], None) if !self.jfif => {
+                (ColourModel::Rgb, Some(0))
+            }
+            ([_, _, _], _) => (ColourModel::Rgb, None),
+            ([_, _, _, _], transform) => (ColourModel::InvertedCmyk, transform.or(Some(0))),
+            _ => {
+                let variant = "JPEG that is not grey, RGB or CMYK";
+                return Err(ImageError::UnsupportedVariant { variant });
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct FrameHeader<'a> {
+    size: Size,
+    progressive: bool,
+    /// Each is an id, the two sampling factors in one byte, and a table number.
+    components: &'a [[u8; 3]],
+}
+
+impl<'a> FrameHeader<'a> {
+    fn parse(marker: u8, payload: &'a [u8]) -> Result<Self, ImageError> {
+        match *payload {
+            [8, h0, h1, w0, w1, _count, ref components @ ..] => Ok(Self {
+                size: Size::new(
+                    u16::from_be_bytes([w0, w1]).into(),
+                    u16::from_be_bytes([h0, h1]).into(),
+                ),
+                progressive: marker == SOF_PROGRESSIVE,
+                components: components.as_chunks().0,
+            }),
+            [12, ..] => Err(ImageError::UnsupportedVariant { variant: "12-bit JPEG" }),
+            _ => Err(ImageError::corrupt("its frame header is invalid")),
+        }
+    }
+
+    /// The number of samples in all components together.
+    fn samples(&self) -> u64 {
+        let density = self.components.iter().map(|c| u64::from(c[1] >> 4) * u64::from(c[1] & 15));
+        self.size.pixels() * density.clone().sum::<u64>() / density.max().unwrap_or(1).max(1)
+    }
+}
+
+struct Jpeg {
+    file: Vec<u8>,
+    size: Size,
+    model: ColourModel,
+    /// Whether the file is grey or YCbCr.
+    jfif: bool,
+}
+
+impl Codec for Jpeg {
+    fn decode(&self, _wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+        let output = match self.model {
+            ColourModel::InvertedCmyk => ColorSpace::CMYK,
+            _ if self.jfif => ColorSpace::RGBA,
+            _ => ColorSpace::RGB,
+        };
+        let options = DecoderOptions::new_fast()
+            .set_strict_mode(true)
+            .set_max_width(u16::MAX.into())
+            .set_max_height(u16::MAX.into())
+            .jpeg_set_max_scans(MAX_SCANS as usize)
+            .jpeg_set_out_colorspace(output);
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&*self.file), options);
+        let session = decoder.scanline_output();
+        consume(self.size, &mut Widened::new(session, self.size.width, output.num_components()))
+    }
+
+    fn clean_file(&self) -> Option<(Format, &[u8])> {
+        self.jfif.then_some((Format::Jpeg, &self.file))
+    }
+}
+
+impl RowDecoder for ScanlineDecodeSession<'_, ZCursor<&[u8]>> {
+    fn read_row(&mut self, row: &mut [u8]) -> Result<(), ImageError> {
+        match self.read_scanlines(row, row.len()).map_err(ImageError::corrupt)? {
+            ScanlineReadStatus::RowsProcessed { rows: 1 } => Ok(()),
+            _ => Err(ImageError::truncated()),
+        }
+    }
+
+    fn finish(&mut self) -> Result<(), ImageError> {
+        match ScanlineDecodeSession::finish(self).map_err(ImageError::corrupt)? {
+            ScanlineStatus::Complete => Ok(()),
+            _ => Err(ImageError::truncated()),
+        }
+    }
+}

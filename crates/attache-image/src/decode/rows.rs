@@ -1,0 +1,156 @@
+//! The stream of rows that every decoder yields.
+
+use super::Consumer;
+use crate::error::ImageError;
+use crate::geometry::Size;
+use crate::raster::Pixel;
+
+/// Rows of pixels from the top down.
+pub(crate) trait Rows {
+    /// Fills `out`, which is a whole number of rows long, with the next rows.
+    fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError>;
+
+    /// Checks whatever follows the last row.
+    fn finish(&mut self) -> Result<(), ImageError> {
+        Ok(())
+    }
+}
+
+/// Rows of a picture that is already in memory, with one to four 8-bit channels.
+pub(crate) struct SliceRows<B> {
+    samples: B,
+    channels: usize,
+    position: usize,
+}
+
+impl<B: AsRef<[u8]>> SliceRows<B> {
+    pub(crate) fn new(samples: B, channels: usize) -> Self {
+        Self { samples, channels, position: 0 }
+    }
+}
+
+impl<B: AsRef<[u8]>> Rows for SliceRows<B> {
+    fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
+        let range = self.position..self.position + out.len() * self.channels;
+        self.position = range.end;
+        let samples = self.samples.as_ref().get(range).ok_or_else(ImageError::truncated)?;
+        widen(samples, self.channels, out);
+        Ok(())
+    }
+}
+
+/// Rows from a decoder that writes one row of one to four 8-bit channels at a time.
+pub(super) struct Widened<D> {
+    decoder: D,
+    width: usize,
+    channels: usize,
+    narrow_row: Vec<u8>,
+}
+
+/// A decoder that writes rows in its own channel count.
+pub(super) trait RowDecoder {
+    fn read_row(&mut self, row: &mut [u8]) -> Result<(), ImageError>;
+    fn finish(&mut self) -> Result<(), ImageError>;
+}
+
+impl<D> Widened<D> {
+    pub(super) fn new(decoder: D, width: u32, channels: usize) -> Self {
+        Self { decoder, width: width as usize, channels, narrow_row: Vec::new() }
+    }
+}
+
+impl<D: RowDecoder> Rows for Widened<D> {
+    fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
+        for row in out.chunks_mut(self.width) {
+            if self.channels == 4 {
+                self.decoder.read_row(row.as_flattened_mut())?;
+            } else {
+                self.narrow_row.resize(self.width * self.channels, 0);
+                self.decoder.read_row(&mut self.narrow_row)?;
+                widen(&self.narrow_row, self.channels, row);
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), ImageError> {
+        self.decoder.finish()
+    }
+}
+
+/// Expands grey, grey and alpha, RGB or RGBA samples to RGBA.
+fn widen(samples: &[u8], channels: usize, out: &mut [Pixel]) {
+    fn each<const N: usize>(samples: &[u8], out: &mut [Pixel], to_rgba: impl Fn([u8; N]) -> Pixel) {
+        for (pixel, &sample) in out.iter_mut().zip(samples.as_chunks().0) {
+            *pixel = to_rgba(sample);
+        }
+    }
+    match channels {
+        1 => each(samples, out, |[grey]| [grey, grey, grey, 255]),
+        2 => each(samples, out, |[grey, alpha]| [grey, grey, grey, alpha]),
+        3 => each(samples, out, |[red, green, blue]| [red, green, blue, 255]),
+        _ => out.as_flattened_mut().copy_from_slice(samples),
+    }
+}
+
+/// Where the first frame of an animation lies on its otherwise transparent canvas.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Frame {
+    pub left: u32,
+    pub top: u32,
+    pub size: Size,
+}
+
+impl Frame {
+    pub(super) fn covering(size: Size) -> Self {
+        Self { left: 0, top: 0, size }
+    }
+
+    /// The smallest canvas that holds the frame and is at least `declared`. Browsers grow a
+    /// canvas that is too small for its first frame.
+    pub(super) fn canvas(self, declared: Size) -> Size {
+        Size::new(
+            declared.width.max(self.left.saturating_add(self.size.width)),
+            declared.height.max(self.top.saturating_add(self.size.height)),
+        )
+    }
+
+    /// Lends the frame's rows to `consume` as those of the `canvas` that holds it.
+    pub(super) fn lend(
+        self,
+        canvas: Size,
+        rows: &mut dyn Rows,
+        consume: Consumer<'_>,
+    ) -> Result<(), ImageError> {
+        if self.size == canvas {
+            return consume(canvas, rows);
+        }
+        let width = canvas.width as usize;
+        consume(canvas, &mut CanvasRows { frame: self, width, next_row: 0, rows })
+    }
+}
+
+struct CanvasRows<'a> {
+    frame: Frame,
+    width: usize,
+    next_row: u32,
+    rows: &'a mut dyn Rows,
+}
+
+impl Rows for CanvasRows<'_> {
+    fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
+        let Frame { left, top, size } = self.frame;
+        out.fill([0; 4]);
+        for row in out.chunks_mut(self.width) {
+            if (top..top + size.height).contains(&self.next_row) {
+                self.rows.read(&mut row[left as usize..][..size.width as usize])?;
+            }
+            self.next_row += 1;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<(), ImageError> {
+        self.rows.finish()
+    }
+}

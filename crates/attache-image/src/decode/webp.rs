@@ -1,0 +1,95 @@
+//! WebP. The container is read here; libwebp sees only the bitstream of the first frame.
+
+use super::rows::Frame;
+use super::{Codec, Consumer, Header, Profile, SliceRows, Source, libwebp};
+use crate::error::ImageError;
+use crate::geometry::Size;
+use crate::render::Orientation;
+
+const RIFF_HEADER_BYTES: usize = 12;
+const FRAME_HEADER_BYTES: usize = 16;
+
+pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
+    let body = &bytes[RIFF_HEADER_BYTES..];
+    let find =
+        |kind: &[u8; 4]| chunks(body).find(|chunk| chunk.kind == kind).map(|chunk| chunk.data);
+    let animation = find(b"ANMF").and_then(|frame| frame.split_at_checked(FRAME_HEADER_BYTES));
+    let bitstream = bitstream(animation.map_or(body, |(_, chunks)| chunks))?;
+    let features = libwebp::features(bitstream)?;
+
+    let mut frame = Frame::covering(features.size);
+    let mut canvas = features.size;
+    if let (Some((placement, _)), Some(extended)) = (animation, find(b"VP8X")) {
+        (frame.left, frame.top) = (u24(placement, 0) * 2, u24(placement, 3) * 2);
+        canvas = frame.canvas(Size::new(u24(extended, 4) + 1, u24(extended, 7) + 1));
+    }
+    let (icc, exif) = (find(b"ICCP"), find(b"EXIF"));
+    let header = Header {
+        // A lossless decoder keeps a frame of its own besides the output.
+        buffered_bytes: frame.size.pixels() * if features.lossy { 4 } else { 8 },
+        profile: icc.map(|icc| Profile::Icc(icc.to_vec())),
+        orientation: exif.map(Orientation::from_exif).unwrap_or_default(),
+        subsampled: features.lossy,
+        animated: animation.is_some(),
+        has_metadata: icc.or(exif).or(find(b"XMP ")).is_some(),
+        ..Header::plain(canvas, if features.alpha || frame.size != canvas { 4 } else { 3 })
+    };
+    Ok(Source { header, codec: Box::new(WebP { bitstream, frame, canvas }) })
+}
+
+struct Chunk<'a> {
+    kind: &'a [u8; 4],
+    data: &'a [u8],
+    /// The offset of the chunk's header.
+    start: usize,
+}
+
+/// The chunks before the first that the file is too short to hold.
+fn chunks(body: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = next;
+        let (kind, rest) = body.get(start..)?.split_first_chunk()?;
+        let (length, rest) = rest.split_first_chunk()?;
+        let data = rest.get(..u32::from_le_bytes(*length) as usize)?;
+        next = start + 8 + data.len().next_multiple_of(2);
+        Some(Chunk { kind, data, start })
+    })
+}
+
+/// The run of chunks from the alpha plane, if there is one, to the end of the picture.
+fn bitstream(body: &[u8]) -> Result<&[u8], ImageError> {
+    let picture = chunks(body).find(|chunk| matches!(chunk.kind, b"VP8 " | b"VP8L"));
+    let picture = picture.ok_or_else(ImageError::truncated)?;
+    let alpha = chunks(&body[..picture.start]).find(|chunk| chunk.kind == b"ALPH");
+    let start = alpha.map_or(picture.start, |alpha| alpha.start);
+    Ok(&body[start..picture.start + 8 + picture.data.len()])
+}
+
+fn u24(bytes: &[u8], at: usize) -> u32 {
+    match bytes.get(at..at + 3) {
+        Some(&[low, middle, high]) => u32::from_le_bytes([low, middle, high, 0]),
+        _ => 0,
+    }
+}
+
+struct WebP<'a> {
+    bitstream: &'a [u8],
+    frame: Frame,
+    canvas: Size,
+}
+
+impl Codec for WebP<'_> {
+    fn decode(&self, wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+        // libwebp can average whole blocks of pixels as it decodes. Leaving Lanczos3 at least a
+        // factor of 1.5 keeps the result as sharp as a full-size decode.
+        let Size { width, height } = self.canvas;
+        let block = (2 * width / (3 * wanted.width)).min(2 * height / (3 * wanted.height));
+        if block < 2 || self.frame.size != self.canvas {
+            let samples = libwebp::decode(self.bitstream, self.frame.size)?;
+            return self.frame.lend(self.canvas, &mut SliceRows::new(samples, 4), consume);
+        }
+        let size = self.canvas.scaled(1, block);
+        consume(size, &mut SliceRows::new(libwebp::decode(self.bitstream, size)?, 4))
+    }
+}

@@ -1,0 +1,82 @@
+//! Work on objects that were admitted earlier.
+
+use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
+use crate::error::{ImageError, contain_panics};
+use crate::format::Format;
+use crate::geometry::Size;
+use crate::policy::{ImageRequestPolicy, Policy};
+use crate::raster::{Raster, View, is_opaque};
+use crate::{decode, limits, render};
+
+/// Makes the copy of a stored image that `route` accepts: scaled, flattened and padded as needed.
+///
+/// An object above the route's floor is decoded only if `admission` could have written it.
+pub fn derive(
+    stored: &[u8],
+    admission: &Policy,
+    route: &ImageRequestPolicy,
+) -> Result<Encoded, ImageError> {
+    contain_panics(|| {
+        let source = decode::open(stored)?;
+        let original = source.header.upright_size();
+        limits::check_stored(&source.header, admission, route)?;
+        let target = route.bounds().fit(original);
+        limits::check_work(&source.header, target)?;
+
+        let mut raster = render::render(&source, None, target)?;
+        let needs_padding = route.padded(target) != target;
+        let flatten = raster.transparent && !route.alpha;
+        let ground =
+            if flatten || needs_padding { raster.view().contrasting_ground() } else { 255 };
+        if flatten {
+            raster.flatten(ground);
+        }
+        let pad = |view: View<'_>| -> Option<Raster> {
+            let size = route.padded(view.size);
+            let fill = if view.transparent { [0; 4] } else { [ground, ground, ground, 255] };
+            (size != view.size).then(|| view.padded(size, fill))
+        };
+
+        let small_png =
+            Format::sniff(stored) == Some(Format::Png) && stored.len() as u64 <= MAX_LOSSLESS_BYTES;
+        if needs_padding || (flatten && small_png && target == original) {
+            let padded = pad(raster.view());
+            let lossless = encode::lossless(padded.as_ref().unwrap_or(&raster).view())?;
+            if lossless.bytes.len() as u64 <= route.max_encoded_bytes.min(MAX_LOSSLESS_BYTES) {
+                return Ok(lossless);
+            }
+        }
+        Ladder::new(&source.header, route.max_encoded_bytes, true).encode_framed(raster.view(), pad)
+    })
+}
+
+/// Reads the format and stored size of an image without decoding it.
+pub fn measure(bytes: &[u8]) -> Result<(Format, Size), ImageError> {
+    let format = Format::sniff(bytes).ok_or(ImageError::UnknownFormat)?;
+    contain_panics(|| Ok((format, decode::open(bytes)?.header.size)))
+}
+
+/// Checks that `bytes` are something admission could have written, by decoding all of it under the
+/// backstops, and describes it. The bytes are not changed.
+pub fn inspect(bytes: Vec<u8>) -> Result<Encoded, ImageError> {
+    let (format, size, transparent) = contain_panics(|| describe(&bytes))?;
+    Ok(Encoded { bytes, format, size, transparent })
+}
+
+fn describe(bytes: &[u8]) -> Result<(Format, Size, bool), ImageError> {
+    let source = decode::open(bytes)?;
+    let size = source.header.size;
+    limits::check_backstops(&source.header)?;
+    match source.codec.clean_file() {
+        Some((format, clean)) if clean == bytes => {
+            limits::check_work(&source.header, size)?;
+            let mut opaque = true;
+            source.scan(|pixels| {
+                opaque = opaque && is_opaque(pixels);
+                true
+            })?;
+            Ok((format, size, !opaque))
+        }
+        _ => Err(ImageError::corrupt("it is not a normalised PNG or JPEG")),
+    }
+}

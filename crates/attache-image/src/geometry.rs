@@ -1,0 +1,84 @@
+//! Image sizes and the box they must fit.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The longest side that JPEG decoders accept, and so the longest that is ever written.
+const MAX_SIDE: u32 = 65_500;
+
+/// A width and height in pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Size {
+    /// Columns.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+}
+
+impl Size {
+    /// A size of `width` by `height`.
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    /// The area.
+    pub fn pixels(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// Both sides times `numerator / denominator`, rounded down to no less than one pixel.
+    pub(crate) fn scaled(self, numerator: u32, denominator: u32) -> Self {
+        let side = |side: u32| {
+            (u64::from(side) * u64::from(numerator) / u64::from(denominator)).max(1) as u32
+        };
+        Self::new(side(self.width), side(self.height))
+    }
+
+    pub(crate) fn transposed_if(self, transpose: bool) -> Self {
+        if transpose { Self::new(self.height, self.width) } else { self }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+/// Limits on each side and on the area.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Bounds {
+    pub sides: Size,
+    pub pixels: u64,
+}
+
+impl Bounds {
+    pub(crate) fn new(width: u32, height: u32, pixels: u64) -> Self {
+        let sides = Size::new(width.clamp(1, MAX_SIDE), height.clamp(1, MAX_SIDE));
+        Self { sides, pixels: pixels.clamp(1, sides.pixels()) }
+    }
+
+    pub(crate) fn contains(self, size: Size) -> bool {
+        size.width <= self.sides.width
+            && size.height <= self.sides.height
+            && size.pixels() <= self.pixels
+    }
+
+    /// The largest size within the bounds that has the shape of `size` and is no larger.
+    pub(crate) fn fit(self, size: Size) -> Size {
+        let by_width = size.scaled(self.sides.width.min(size.width), size.width);
+        let by_height = size.scaled(self.sides.height.min(size.height), size.height);
+        let within_sides =
+            Size::new(by_width.width.min(by_height.width), by_width.height.min(by_height.height));
+        if within_sides.pixels() <= self.pixels {
+            return within_sides;
+        }
+        let scale = (self.pixels as f64 / size.pixels() as f64).sqrt();
+        let side = |side: u32| (f64::from(side) * scale) as u64;
+        // A side rounded up to one pixel leaves less for the other.
+        let width = side(size.width).clamp(1, self.pixels);
+        let height = side(size.height).clamp(1, self.pixels / width);
+        Size::new(width as u32, height as u32)
+    }
+}

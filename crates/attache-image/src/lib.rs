@@ -1,0 +1,37 @@
+//! Bytes in, normalised bytes out.
+//!
+//! [`normalize`] turns a PNG, JPEG, GIF or WebP file into an upright, 8-bit, sRGB image with no
+//! metadata that fits a [`Policy`]. [`derive()`] makes the copy of such an image that one
+//! provider route needs. Limits are checked from the header before pixels are allocated, and no
+//! input panics. The crate does no I/O.
+//!
+//! ```
+//! use attache_image::{Format, Policy, normalize};
+//!
+//! # let file = attache_testkit::images::photo_jpeg(3000, 1500);
+//! let admitted = normalize(&file, &Policy::default())?;
+//! assert_eq!(admitted.image.format, Format::Jpeg);
+//! assert_eq!(admitted.image.size.to_string(), "2000x1000");
+//! # Ok::<(), attache_image::ImageError>(())
+//! ```
+
+mod decode;
+mod derive;
+mod encode;
+mod error;
+mod format;
+mod geometry;
+mod limits;
+mod normalize;
+mod policy;
+mod raster;
+mod render;
+mod tiles;
+
+pub use derive::{derive, inspect, measure};
+pub use encode::Encoded;
+pub use error::ImageError;
+pub use format::Format;
+pub use geometry::Size;
+pub use normalize::{Changes, Normalized, normalize};
+pub use policy::{ImageRequestPolicy, Policy, Reencode};

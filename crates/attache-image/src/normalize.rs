@@ -1,0 +1,121 @@
+//! Admission: the one way in for image bytes from outside.
+
+use serde::{Deserialize, Serialize};
+
+use crate::decode::{self, Source};
+use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
+use crate::error::{ImageError, contain_panics};
+use crate::format::Format;
+use crate::geometry::Size;
+use crate::limits;
+use crate::policy::{Policy, Reencode};
+use crate::raster::is_opaque;
+use crate::render::{self, ToSrgb};
+use crate::tiles::Tiling;
+
+/// An admitted image.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Normalized {
+    /// The whole picture.
+    pub image: Encoded,
+    /// Overlapping slices of a tall capture from top to bottom, or none.
+    pub tiles: Vec<Encoded>,
+    /// The size of the source once upright.
+    pub original: Size,
+    /// What was done besides resizing.
+    pub changes: Changes,
+}
+
+/// What admission did to an image, besides resizing it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Changes {
+    /// It was turned or mirrored to be upright.
+    pub rotated: bool,
+    /// Its colours were converted to sRGB.
+    pub recoloured: bool,
+    /// It was an animation, of which the first frame is kept.
+    pub first_frame: bool,
+    /// It carried metadata, which is gone.
+    pub stripped: bool,
+    /// Its pixels were compressed again.
+    pub reencoded: bool,
+}
+
+/// Admits a PNG, JPEG, GIF or WebP file.
+///
+/// The result is a fixed point: under the default policy, admitting it again gives the same bytes.
+pub fn normalize(bytes: &[u8], policy: &Policy) -> Result<Normalized, ImageError> {
+    if bytes.len() as u64 > policy.max_source_bytes {
+        let limit = policy.max_source_bytes;
+        return Err(ImageError::SourceTooLarge { bytes: bytes.len() as u64, limit });
+    }
+    contain_panics(|| admit(decode::open(bytes)?, policy))
+}
+
+fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {
+    let header = &source.header;
+    limits::check_source(header, policy)?;
+    let original = header.upright_size();
+    let fitted = policy.bounds().fit(original);
+    let tiling = Tiling::plan(original, fitted, policy);
+    let target = tiling.as_ref().map_or(fitted, |tiling| tiling.canvas);
+    limits::check_work(header, target)?;
+
+    let to_srgb = ToSrgb::new(header);
+    let mut changes = Changes {
+        rotated: !header.orientation.is_upright(),
+        recoloured: to_srgb.is_some(),
+        first_frame: header.animated,
+        stripped: header.has_metadata,
+        reencoded: false,
+    };
+    let unchanged = fitted == original && !changes.rotated && !changes.recoloured;
+    if unchanged && let Some(image) = keep_compressed(&source, policy)? {
+        return Ok(Normalized { image, tiles: Vec::new(), original, changes });
+    }
+
+    changes.reencoded = true;
+    let ladder = Ladder::new(header, policy.max_encoded_bytes, policy.auto_resize);
+    let raster = render::render(&source, to_srgb.as_ref(), target)?;
+    let Some(tiling) = tiling else {
+        let image = ladder.encode(raster.view())?;
+        return Ok(Normalized { image, tiles: Vec::new(), original, changes });
+    };
+    let image = ladder.encode(render::resample(raster.view(), fitted)?.view())?;
+    let tiles = tiling.rows().map(|rows| {
+        let tile = ladder.encode(raster.rows(rows.clone()))?;
+        if tile.transparent || header.subsampled || policy.reencode == Reencode::Always {
+            return Ok(tile);
+        }
+        // A page of plain text is both smaller and sharper as a PNG.
+        let lossless = encode::lossless(raster.rows(rows))?;
+        Ok(if lossless.bytes.len() <= tile.bytes.len().min(MAX_LOSSLESS_BYTES as usize) {
+            lossless
+        } else {
+            tile
+        })
+    });
+    Ok(Normalized { image, tiles: tiles.collect::<Result<_, _>>()?, original, changes })
+}
+
+/// The source's own compressed pixels in a clean container, if they may be kept and all decode.
+fn keep_compressed(source: &Source<'_>, policy: &Policy) -> Result<Option<Encoded>, ImageError> {
+    let Some((format, bytes)) = source.codec.clean_file() else { return Ok(None) };
+    let limit = match format {
+        Format::Png => policy.max_encoded_bytes.min(MAX_LOSSLESS_BYTES),
+        _ => policy.max_encoded_bytes,
+    };
+    if policy.reencode == Reencode::Always
+        || bytes.len() as u64 > limit
+        || !source.scan(is_opaque)?
+    {
+        return Ok(None);
+    }
+    Ok(Some(Encoded {
+        bytes: bytes.to_vec(),
+        format,
+        size: source.header.size,
+        transparent: false,
+    }))
+}

@@ -1,0 +1,119 @@
+//! Conversion to sRGB.
+
+use std::sync::Arc;
+
+use moxcms::{
+    CicpProfile, ColorProfile, DataColorSpace, Layout, MatrixCoefficients, Transform8BitExecutor,
+    TransformOptions,
+};
+
+use crate::decode::{ColourModel, Header, Profile};
+use crate::error::contain_panics;
+use crate::raster::Pixel;
+
+/// How many pixels pass through a profile at a time, via a buffer on the stack.
+const CHUNK: usize = 1024;
+
+/// What turns an image's own colours into sRGB.
+pub(crate) enum ToSrgb {
+    Rgb(Arc<Transform8BitExecutor>),
+    /// The sRGB level of each grey level.
+    Grey(Box<[u8; 256]>),
+    Cmyk(Arc<Transform8BitExecutor>),
+    /// Inks with no profile, mixed the way browsers mix them.
+    PlainCmyk,
+}
+
+impl ToSrgb {
+    /// The conversion for an image, or `None` if it is sRGB already. A profile that is damaged or
+    /// describes another colour model is ignored.
+    pub(crate) fn new(header: &Header) -> Option<Self> {
+        let profiled = contain_panics(|| Ok(Self::from_profile(header))).ok().flatten();
+        match header.model {
+            ColourModel::InvertedCmyk => profiled.or(Some(Self::PlainCmyk)),
+            ColourModel::Grey | ColourModel::Rgb => profiled,
+        }
+    }
+
+    fn from_profile(header: &Header) -> Option<Self> {
+        let profile = match *header.profile.as_ref()? {
+            Profile::Icc(ref bytes) => ColorProfile::new_from_slice(bytes).ok()?,
+            Profile::Cicp { primaries, transfer } => ColorProfile::new_from_cicp(CicpProfile {
+                color_primaries: primaries.try_into().ok()?,
+                transfer_characteristics: transfer.try_into().ok()?,
+                matrix_coefficients: MatrixCoefficients::Identity,
+                full_range: true,
+            }),
+        };
+        let transform = |from, to| {
+            let srgb = ColorProfile::new_srgb();
+            profile.create_transform_8bit(from, &srgb, to, TransformOptions::default()).ok()
+        };
+        let conversion = match (profile.color_space, header.model) {
+            (DataColorSpace::Cmyk, ColourModel::InvertedCmyk) => {
+                return transform(Layout::Rgba, Layout::Rgba).map(Self::Cmyk);
+            }
+            (DataColorSpace::Gray, ColourModel::Grey) => {
+                let levels: [u8; 256] = std::array::from_fn(|level| level as u8);
+                let mut rgb = [[0; 3]; 256];
+                transform(Layout::Gray, Layout::Rgb)?
+                    .transform(&levels, rgb.as_flattened_mut())
+                    .ok()?;
+                Self::Grey(Box::new(rgb.map(|[_, green, _]| green)))
+            }
+            (DataColorSpace::Rgb, ColourModel::Rgb | ColourModel::Grey) => {
+                Self::Rgb(transform(Layout::Rgba, Layout::Rgba)?)
+            }
+            _ => return None,
+        };
+        conversion.is_worth_applying().then_some(conversion)
+    }
+
+    /// Tries the conversion on a lattice of colours. The many spellings of sRGB move none of them
+    /// visibly, and a damaged profile does not keep white light and black dark.
+    fn is_worth_applying(&self) -> bool {
+        const LEVELS: [u8; 6] = [0, 24, 64, 128, 200, 255];
+        let lattice: Vec<Pixel> = match self {
+            Self::Grey(_) => LEVELS.map(|grey| [grey, grey, grey, 255]).into(),
+            _ => {
+                (0..216).map(|i| [LEVELS[i / 36], LEVELS[i / 6 % 6], LEVELS[i % 6], 255]).collect()
+            }
+        };
+        let mut converted = lattice.clone();
+        self.apply(&mut converted);
+        let (black, white) = (converted[0], converted[converted.len() - 1]);
+        let sane = (0..3).all(|channel| black[channel] < 96 && white[channel] > 160);
+        let mut samples = lattice.as_flattened().iter().zip(converted.as_flattened());
+        sane && samples.any(|(before, after)| before.abs_diff(*after) > 2)
+    }
+
+    pub(super) fn apply(&self, pixels: &mut [Pixel]) {
+        match self {
+            Self::Rgb(transform) => through(transform, pixels, |pixel| pixel),
+            Self::Cmyk(transform) => through(transform, pixels, |inks| inks.map(|ink| !ink)),
+            Self::Grey(levels) => pixels.iter_mut().for_each(|pixel| {
+                let grey = levels[usize::from(pixel[0])];
+                *pixel = [grey, grey, grey, pixel[3]];
+            }),
+            Self::PlainCmyk => pixels.iter_mut().for_each(|pixel| {
+                let mix = |ink: u8| ((u16::from(ink) * u16::from(pixel[3]) + 127) / 255) as u8;
+                *pixel = [mix(pixel[0]), mix(pixel[1]), mix(pixel[2]), 255];
+            }),
+        }
+    }
+}
+
+fn through(
+    transform: &Arc<Transform8BitExecutor>,
+    pixels: &mut [Pixel],
+    prepare: impl Fn(Pixel) -> Pixel,
+) {
+    let mut input = [[0; 4]; CHUNK];
+    for chunk in pixels.chunks_mut(CHUNK) {
+        let input = &mut input[..chunk.len()];
+        input.iter_mut().zip(&*chunk).for_each(|(to, &from)| *to = prepare(from));
+        transform
+            .transform(input.as_flattened(), chunk.as_flattened_mut())
+            .expect("both buffers hold the same number of four-byte pixels");
+    }
+}

@@ -1,0 +1,84 @@
+//! The eight EXIF orientations, applied as each band is written into the result.
+
+use image::metadata::Orientation as Exif;
+
+use crate::raster::{Pixel, Raster};
+
+/// What makes a stored picture upright: first a transposition, then mirroring.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Orientation {
+    pub transpose: bool,
+    mirror_x: bool,
+    mirror_y: bool,
+}
+
+impl From<Exif> for Orientation {
+    fn from(exif: Exif) -> Self {
+        let code = exif.to_exif();
+        Self {
+            transpose: code >= 5,
+            mirror_x: matches!(code, 2 | 3 | 6 | 7),
+            mirror_y: matches!(code, 3 | 4 | 7 | 8),
+        }
+    }
+}
+
+impl Orientation {
+    /// Reads the tag from an EXIF block. A missing or invalid one means upright.
+    pub(crate) fn from_exif(block: &[u8]) -> Self {
+        // Some writers copy JPEG's prefix into containers that have none.
+        let tiff = block.strip_prefix(b"Exif\0\0").unwrap_or(block);
+        Exif::from_exif_chunk(tiff).map(Self::from).unwrap_or_default()
+    }
+
+    pub(crate) fn is_upright(self) -> bool {
+        self == Self::default()
+    }
+
+    /// Divides the upright `raster` into the rectangles that successive bands of `band_rows` stored
+    /// rows land in. Each is a list of row pieces, in the order that [`Self::place`] fills them.
+    pub(super) fn regions(self, raster: &mut Raster, band_rows: u32) -> Vec<Vec<&mut [Pixel]>> {
+        let band_rows = band_rows as usize;
+        let stored_rows = raster.size.transposed_if(self.transpose).height as usize;
+        let mut regions: Vec<Vec<_>> = Vec::new();
+        regions.resize_with(stored_rows.div_ceil(band_rows), Vec::new);
+
+        let mut rows: Vec<_> = raster.pixels.chunks_mut(raster.size.width as usize).collect();
+        if self.mirror_y {
+            rows.reverse();
+        }
+        for (y, row) in rows.into_iter().enumerate() {
+            if !self.transpose {
+                regions[y / band_rows].push(row);
+            } else if self.mirror_x {
+                regions
+                    .iter_mut()
+                    .zip(row.rchunks_mut(band_rows))
+                    .for_each(|(to, piece)| to.push(piece));
+            } else {
+                regions
+                    .iter_mut()
+                    .zip(row.chunks_mut(band_rows))
+                    .for_each(|(to, piece)| to.push(piece));
+            }
+        }
+        regions
+    }
+
+    /// Writes a band of stored rows, each `width` long, into its region.
+    pub(super) fn place(self, band: &[Pixel], width: usize, region: Vec<&mut [Pixel]>) {
+        for (index, piece) in region.into_iter().enumerate() {
+            if self.transpose {
+                piece
+                    .iter_mut()
+                    .zip(band.chunks_exact(width))
+                    .for_each(|(to, row)| *to = row[index]);
+            } else {
+                piece.copy_from_slice(&band[index * width..][..width]);
+            }
+            if self.mirror_x {
+                piece.reverse();
+            }
+        }
+    }
+}

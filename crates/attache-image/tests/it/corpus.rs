@@ -1,0 +1,71 @@
+//! Real files, when `ATTACHE_CORPUS` names a folder with `speed` and `formats` in it.
+
+use std::path::Path;
+
+use attache_image::{Policy, normalize};
+use attache_testkit::images::{decode, psnr, reference};
+use attache_testkit::{contains, corpus, files_below};
+
+use crate::{admit, assert_colour};
+
+#[test]
+fn every_large_file_matches_the_plain_recipe() {
+    corpus("speed").iter().flat_map(|folder| files_below(folder)).for_each(|path| check(&path));
+}
+
+#[test]
+fn every_format_is_right_or_refused_for_its_real_cause() {
+    corpus("formats").iter().flat_map(|folder| files_below(folder)).for_each(|path| check(&path));
+}
+
+fn check(path: &Path) {
+    let name = |path: &Path| path.file_name().unwrap().to_str().unwrap().to_owned();
+    let (folder, file, bytes) =
+        (name(path.parent().unwrap()), name(path), std::fs::read(path).unwrap());
+    let refusal = match (&*folder, &*file) {
+        ("other", _) => Some("not a PNG, JPEG, GIF or WebP"),
+        ("pngsuite-corrupt", _) => Some("corrupt"),
+        ("png-cgbi", _) => Some("CgBI"),
+        (_, "12bit.jpg") => Some("12-bit"),
+        (_, "arithmetic.jpg") => Some("arithmetic"),
+        _ => None,
+    };
+    let image = match (normalize(&bytes, &Policy::default()), refusal) {
+        (Ok(admitted), None) => admitted.image,
+        (Err(error), Some(cause)) if error.to_string().contains(cause) => return,
+        (result, _) => panic!("{file}: {:?}", result.map(|admitted| admitted.image.size)),
+    };
+    assert!(
+        image.size.width.max(image.size.height) <= 2000 && image.bytes.len() <= 5 << 20,
+        "{file}"
+    );
+    assert_eq!(admit(&image.bytes).image, image, "{file}");
+    for marker in
+        ["Exif\0", "ICC_PROFILE", "ns.adobe.com", "Photoshop", "MPF\0\x49", "tEXt", "iCCP", "eXIf"]
+    {
+        assert!(!contains(&image.bytes, marker), "{file} still holds {marker}");
+    }
+
+    let picture = decode(&image.bytes);
+    let expected = match &*file {
+        // The reference decoder shows the fallback picture, and a browser the first frame.
+        "apng-blend-op-over.png"
+        | "apng-mode-palette-alpha.png"
+        | "apng-single-frame-default.png" => {
+            return assert_colour(&picture, (64, 32), [0, 255, 0]);
+        }
+        "apng-mode-16bit.png" => return assert_colour(&picture, (64, 32), [0, 0, 0]),
+        // The reference ignores a CMYK profile, but the same picture is there in sRGB.
+        "pizza-cmyk-swop.jpg" => {
+            reference(&std::fs::read(path.with_file_name("pizza-srgb.jpg")).unwrap())
+        }
+        "damaged-srgb-profile.jpg" => decode(&bytes),
+        _ => reference(&bytes),
+    };
+    let shape = |image: &image::DynamicImage| f64::from(image.width()) / f64::from(image.height());
+    assert!((shape(&picture) / shape(&expected) - 1.0).abs() < 0.01, "{file}");
+    // Small files are all detail, or even noise, and lose more to JPEG.
+    let floor = if image.size.pixels() < 200_000 || file.contains("cmyk") { 28.0 } else { 35.0 };
+    let closeness = psnr(&picture, &expected);
+    assert!(closeness > floor, "{file} is only {closeness:.1} dB from the reference");
+}
