@@ -1,0 +1,134 @@
+//! Google's `generateContent` API.
+
+use serde_json::Value;
+
+use super::{Field, alternating, non_empty};
+use crate::json::{Json, object};
+use crate::reply::{Draft, Output, OutputKind, Stop, ToolCall, Usage};
+use crate::request::{Block, Image, Message, Request, ToolResult};
+use crate::route::Route;
+
+/// Google's documented stand-in for the signature of a call that has none.
+const UNSIGNED: &str = "skip_thought_signature_validator";
+
+pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
+    let turns = alternating(request.messages.iter().map(|message| match message {
+        Message::User(blocks) => ("user", blocks.iter().map(part).collect()),
+        Message::Assistant(outputs) => ("model", model_parts(outputs)),
+        Message::ToolResults(results) => ("user", result_parts(results, route)),
+    }));
+    let contents = turns.into_iter().map(|(role, parts)| object! { "role": role, "parts": parts });
+    let declarations = request.tools.iter().map(|tool| {
+        object! { "name": &tool.name, "description": &tool.description, "parametersJsonSchema": &tool.parameters }
+    });
+    let system =
+        non_empty(&request.system).map(|text| object! { "parts": vec![object! { "text": text }] });
+    let tools = (!request.tools.is_empty())
+        .then(|| vec![object! { "functionDeclarations": Json::non_empty(declarations) }]);
+    object! { "systemInstruction": system, "tools": tools, "contents": Json::Array(contents.collect()) }
+}
+
+fn part(block: &Block) -> Json<'_> {
+    match block {
+        Block::Text(text) => object! { "text": text },
+        Block::Image(image) => inline(image),
+    }
+}
+
+fn inline(image: &Image) -> Json<'_> {
+    object! { "inlineData": object! { "mimeType": image.media_type, "data": Json::Base64(image) } }
+}
+
+fn model_parts(outputs: &[Output]) -> Vec<Json<'_>> {
+    // Of parallel calls, only the first is signed.
+    let first_call = outputs.iter().position(|output| output.call().is_some());
+    let parts = outputs.iter().enumerate().filter_map(|(index, output)| {
+        let signature = output.replay.as_ref().and_then(Value::as_str);
+        Some(match &output.kind {
+            OutputKind::Text { text } => {
+                output.text().or(signature)?;
+                object! { "text": text, "thoughtSignature": signature }
+            }
+            OutputKind::Reasoning { text } => {
+                object! { "text": text, "thought": true, "thoughtSignature": signature? }
+            }
+            OutputKind::ToolCall(call) => object! {
+                "functionCall": object! { "id": own_id(&call.id), "name": &call.name, "args": call.argument_object() },
+                "thoughtSignature": signature.or((first_call == Some(index)).then_some(UNSIGNED)),
+            },
+        })
+    });
+    parts.collect()
+}
+
+fn result_parts<'a>(results: &'a [ToolResult], route: &Route) -> Vec<Json<'a>> {
+    // Before Gemini 3, a function response cannot hold images, so they follow the responses.
+    let nested = !["gemini-1", "gemini-2"].iter().any(|old| route.model.starts_with(old));
+    let mut parts: Vec<_> = results
+        .iter()
+        .map(|result| {
+            let response = match result.is_error {
+                true => object! { "error": result.text() },
+                false => object! { "output": result.text() },
+            };
+            let images = Json::non_empty(result.images().filter(|_| nested).map(inline));
+            object! { "functionResponse": object! {
+                "id": own_id(&result.call_id), "name": &result.name, "response": response, "parts": images,
+            }}
+        })
+        .collect();
+    for result in results.iter().filter(|_| !nested) {
+        parts.extend(result.images_heading().map(|heading| object! { "text": heading }));
+        parts.extend(result.images().map(inline));
+    }
+    parts
+}
+
+fn own_id(id: &str) -> Option<&str> {
+    (!ToolCall::is_local_id(id)).then_some(id)
+}
+
+pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
+    let (candidate, usage) = (&event["candidates"][0], &event["usageMetadata"]);
+    for part in candidate["content"]["parts"].items() {
+        apply_part(part, draft);
+    }
+    let stop =
+        match (candidate["finishReason"].text(), event["promptFeedback"]["blockReason"].text()) {
+            ("", "") => None,
+            ("STOP" | "MALFORMED_FUNCTION_CALL", _) => Some(Stop::Done),
+            ("MAX_TOKENS" | "CONTINUATION", _) => Some(Stop::Length),
+            _ => Some(Stop::Refusal),
+        };
+    if let Some(stop) = stop {
+        (draft.reply.stop, draft.complete) = (stop, true);
+    }
+    if usage.is_object() {
+        draft.reply.usage = Usage {
+            input_tokens: usage["promptTokenCount"].count(),
+            cached_tokens: usage["cachedContentTokenCount"].count(),
+            output_tokens: usage["candidatesTokenCount"].count()
+                + usage["thoughtsTokenCount"].count(),
+        };
+    }
+}
+
+/// Parts have no index. Text runs on in the last piece until that is signed or the kind changes.
+fn apply_part(part: &Value, draft: &mut Draft) {
+    let fresh = draft.reply.outputs.len() as u64;
+    let (call, thought) = (&part["functionCall"], part["thought"] == true);
+    let runs_on = draft.reply.outputs.last().is_some_and(|last| match last.kind {
+        OutputKind::Text { .. } => !thought && last.replay.is_none(),
+        OutputKind::Reasoning { .. } => thought && last.replay.is_none(),
+        OutputKind::ToolCall(_) => false,
+    });
+    let slot = fresh - u64::from(runs_on);
+    let output = if call.is_object() {
+        draft.call(fresh, call["id"].text(), call["name"].text(), &call["args"].to_string())
+    } else if thought {
+        draft.reasoning(slot, part["text"].text())
+    } else {
+        draft.text(slot, part["text"].text())
+    };
+    output.replay = non_empty(part["thoughtSignature"].text()).map(Value::from);
+}

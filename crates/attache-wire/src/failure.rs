@@ -1,0 +1,248 @@
+//! What a provider's error means for the next attempt.
+
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use crate::api::Field;
+
+const MAX_MESSAGE_CHARS: usize = 600;
+
+/// A request that was not answered.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}{message}", status.map(|status| format!("HTTP {status}: ")).unwrap_or_default())]
+pub struct Failure {
+    /// The HTTP status, if the response had a failing one.
+    pub status: Option<u16>,
+    /// The provider's own words, shortened.
+    pub message: String,
+    /// What to do about it.
+    pub cause: Cause,
+}
+
+/// Why a request failed, as far as the response shows.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Cause {
+    /// The same request may succeed later.
+    Transient {
+        /// How long the provider asked us to wait.
+        retry_after: Option<Duration>,
+    },
+    /// The body is too large.
+    BodyTooLarge,
+    /// The provider's own code says that images are at fault.
+    Media {
+        /// Where they are in the body, one step an element, if it says.
+        paths: Vec<Vec<String>>,
+        /// Whether the fault is their size.
+        oversized: bool,
+        /// The longest side that it would accept, if it says.
+        max_side: Option<u32>,
+    },
+    /// The content was refused, for no reason that can be read.
+    Unexplained,
+    /// The conversation is longer than the model's context.
+    ContextLength,
+    /// Signed reasoning no longer matches what comes before it.
+    StaleReasoning,
+    /// The server has no vision for this model.
+    NoVision,
+    /// The key is missing, wrong or not allowed this.
+    Credentials,
+    /// The model or endpoint does not exist.
+    NotFound,
+    /// Credit or quota has run out.
+    Quota,
+    /// Anything else that will not pass by itself.
+    Other,
+}
+
+impl Failure {
+    /// A failure of the connection or stream, which is always worth another try.
+    pub fn transient(message: impl Into<String>) -> Self {
+        Self {
+            status: None,
+            message: message.into(),
+            cause: Cause::Transient { retry_after: None },
+        }
+    }
+
+    /// Reads a failing response. `header` looks up a response header by its lower-case name.
+    pub fn from_response<'a>(
+        status: u16,
+        header: impl Fn(&str) -> Option<&'a str>,
+        body: &str,
+    ) -> Self {
+        let parsed: Value = serde_json::from_str(body).unwrap_or_default();
+        // Gemini wraps a streaming request's error in an array.
+        let report = Report::new(parsed.get(0).unwrap_or(&parsed), body);
+        let retry_after = wait_hint(&header).or_else(|| report.retry_delay());
+        let cause = match (header("x-should-retry"), report.cause(status)) {
+            (Some("false"), Cause::Transient { .. }) => Cause::Other,
+            (_, Cause::Quota) if status == 402 && retry_after.is_some() => {
+                Cause::Transient { retry_after }
+            }
+            (Some("true"), _) if !matches!(status, 400 | 413) => Cause::Transient { retry_after },
+            (_, Cause::Transient { .. }) => Cause::Transient { retry_after },
+            (_, cause) => cause,
+        };
+        Self { status: Some(status), message: report.message, cause }
+    }
+
+    /// Reads an error that arrived inside a stream, after a successful status.
+    pub(crate) fn from_event(event: &Value) -> Self {
+        let report = Report::new(event, "the provider reported an error");
+        let status = match report.error["code"].as_u64() {
+            Some(code @ 400..600) => code as u16,
+            _ if report.has_code(&["invalid_request_error", "invalid_prompt"]) => 400,
+            _ if report.has_code(&["authentication_error", "permission_error"]) => 401,
+            _ => 500,
+        };
+        Self { status: None, cause: report.cause(status), message: report.message }
+    }
+}
+
+/// An error body in any of the providers' shapes.
+struct Report<'a> {
+    error: &'a Value,
+    message: String,
+}
+
+impl<'a> Report<'a> {
+    fn new(body: &'a Value, fallback: &str) -> Self {
+        let error = body.get("error").unwrap_or(body);
+        let message = error["message"].as_str().or(error.as_str()).unwrap_or(fallback);
+        let words = message.split_whitespace().flat_map(|word| [" ", word]).skip(1);
+        Self { error, message: words.flat_map(str::chars).take(MAX_MESSAGE_CHARS).collect() }
+    }
+
+    /// Whether a rejection concerns the images is never judged from its wording. Wording only
+    /// spares them, by recognising a cause that has no code of its own.
+    fn cause(&self, status: u16) -> Cause {
+        let message = self.message.to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+        match status {
+            413 => Cause::BodyTooLarge,
+            _ if self.has_code(&["request_too_large", "request_body_too_large_after_decoding"]) => {
+                Cause::BodyTooLarge
+            }
+            _ if self.has_code(OVERSIZED_CODES) || self.has_code(MEDIA_CODES) => self.media(),
+            _ if self.has_code(&["context_length_exceeded", "exceed_context_size_error"]) => {
+                Cause::ContextLength
+            }
+            _ if self.has_code(QUOTA_CODES) || self.is_daily_quota() => Cause::Quota,
+            _ if self.has_code(&["invalid_api_key", "authentication_error", "API_KEY_INVALID"]) => {
+                Cause::Credentials
+            }
+            _ if self.has_code(&["model_not_found", "not_found_error"]) => Cause::NotFound,
+            500 if says(&["mmproj"]) => Cause::NoVision,
+            408 | 409 | 429 | 500.. => Cause::Transient { retry_after: None },
+            401 | 403 => Cause::Credentials,
+            402 => Cause::Quota,
+            404 => Cause::NotFound,
+            400 | 415 | 422 => match () {
+                () if says(CONTEXT_PHRASES) => Cause::ContextLength,
+                () if says(&[
+                    "different conversation",
+                    "invalid `signature`",
+                    "thought signature",
+                ]) =>
+                {
+                    Cause::StaleReasoning
+                }
+                () if says(&["api key"]) => Cause::Credentials,
+                () if says(&["credit balance", "quota"]) => Cause::Quota,
+                () if says(&["not a valid model", "unknown model", "invalid model"]) => {
+                    Cause::NotFound
+                }
+                () => Cause::Unexplained,
+            },
+            _ => Cause::Other,
+        }
+    }
+
+    fn has_code(&self, wanted: &[&str]) -> bool {
+        let error = self.error;
+        let reasons = error["details"].items().iter().map(|detail| &detail["reason"]);
+        let mut codes = [&error["code"], &error["type"], &error["details"]["error_code"]]
+            .into_iter()
+            .chain(reasons);
+        codes.any(|code| wanted.contains(&code.text()))
+    }
+
+    fn media(&self) -> Cause {
+        let details = &self.error["details"];
+        let places = details["paths"].items().iter().chain([&self.error["param"]]);
+        let steps = |path: &str| -> Vec<String> {
+            path.split(['.', '[', ']']).filter(|step| !step.is_empty()).map(str::to_owned).collect()
+        };
+        Cause::Media {
+            // A path without an index names the whole conversation, which says nothing.
+            paths: places.map(|place| steps(place.text())).filter(|path| path.len() > 1).collect(),
+            oversized: self.has_code(OVERSIZED_CODES),
+            max_side: details["max_side_length_pixels"]
+                .as_u64()
+                .and_then(|side| side.try_into().ok()),
+        }
+    }
+
+    fn is_daily_quota(&self) -> bool {
+        let mut violations =
+            self.error["details"].items().iter().flat_map(|detail| detail["violations"].items());
+        violations.any(|violation| violation["quotaId"].text().contains("PerDay"))
+    }
+
+    fn retry_delay(&self) -> Option<Duration> {
+        let delay = self.error["details"]
+            .items()
+            .iter()
+            .find_map(|detail| detail["retryDelay"].as_str())?;
+        seconds(delay.strip_suffix('s')?)
+    }
+}
+
+fn wait_hint<'a>(header: impl Fn(&str) -> Option<&'a str>) -> Option<Duration> {
+    header("retry-after-ms").and_then(seconds).map(|millis| millis / 1000).or_else(|| {
+        let value = header("retry-after")?;
+        let until =
+            || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
+        seconds(value).or_else(until)
+    })
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
+}
+
+const OVERSIZED_CODES: &[&str] =
+    &["image_dimensions_too_large", "image_too_large", "image_file_too_large"];
+
+const MEDIA_CODES: &[&str] = &[
+    "media_processing_failed",
+    "invalid_image",
+    "invalid_image_format",
+    "invalid_base64_image",
+    "image_too_small",
+    "image_parse_error",
+    "unsupported_image_media_type",
+    "empty_image_file",
+];
+
+const QUOTA_CODES: &[&str] = &[
+    "insufficient_quota",
+    "billing_error",
+    "credit_balance_exhausted",
+    "enforced_spend_limit_reached",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+];
+
+const CONTEXT_PHRASES: &[&str] = &[
+    "prompt is too long",
+    "context length",
+    "context window",
+    "context size",
+    "context limit",
+    "maximum number of tokens",
+];

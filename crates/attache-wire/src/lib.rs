@@ -1,0 +1,35 @@
+//! What model providers accept and what they answer.
+//!
+//! A [`Catalogue`] resolves a model name to a [`Route`]. A provider-neutral [`Request`] becomes the
+//! exact bytes of that route's body, and a [`StreamDecoder`] turns its server-sent events into a
+//! [`Reply`]. The crate does no I/O: bring any HTTP client.
+//!
+//! ```
+//! use attache_wire::{Block, Catalogue, Message, Request};
+//!
+//! let route = Catalogue::builtin().route("anthropic/claude-sonnet-5-6")?;
+//! let messages = vec![Message::User(vec![Block::Text("Hello".into())])];
+//! let body = Request { messages, ..Request::default() }.to_body(&route);
+//! assert!(body.starts_with(br#"{"model":"claude-sonnet-5-6""#));
+//! assert_eq!(route.endpoint(), "https://api.anthropic.com/v1/messages");
+//! # Ok::<(), attache_wire::RouteError>(())
+//! ```
+
+mod api;
+mod catalogue;
+mod failure;
+mod json;
+mod reply;
+mod request;
+mod route;
+mod settings;
+mod tokens;
+
+pub use api::Api;
+pub use catalogue::{Catalogue, RouteError};
+pub use failure::{Cause, Failure};
+pub use reply::{Delta, Output, OutputKind, Reply, Stop, StreamDecoder, ToolCall, Usage};
+pub use request::{Block, Image, Message, Request, Tool, ToolResult, base64_len};
+pub use route::{Limits, Route};
+pub use settings::{LimitSettings, Modality, ModelSettings, ProviderSettings};
+pub use tokens::ImageTokens;

@@ -1,0 +1,277 @@
+//! A model's answer, and its assembly from a stream of events.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::api::Api;
+use crate::failure::Failure;
+
+/// One answer of a model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// Its text, reasoning and tool calls, in order.
+    pub outputs: Vec<Output>,
+    /// What it cost.
+    pub usage: Usage,
+    /// Why it ended.
+    pub stop: Stop,
+}
+
+/// A piece of an answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    /// What it is.
+    #[serde(flatten)]
+    pub kind: OutputKind,
+    /// Opaque data, such as a signature, that the same route wants back with this piece. It is
+    /// valid only while everything before it in the request is unchanged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Value>,
+}
+
+/// The kinds of [`Output`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum OutputKind {
+    /// Part of the answer.
+    Text {
+        /// The words.
+        text: String,
+    },
+    /// The model's thinking, or a summary of it.
+    Reasoning {
+        /// The words, which may be none.
+        text: String,
+    },
+    /// A request to run a tool.
+    ToolCall(ToolCall),
+}
+
+/// A model's request to run a tool.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// The provider's id for the call. Some give none; see [`Reply::name_calls`].
+    pub id: String,
+    /// The tool.
+    pub name: String,
+    /// JSON text, as the model wrote it.
+    pub arguments: String,
+}
+
+/// Token counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    /// All input, cached or not.
+    pub input_tokens: u64,
+    /// The part of the input that came from the provider's cache.
+    pub cached_tokens: u64,
+    /// All output, reasoning included.
+    pub output_tokens: u64,
+}
+
+/// Why an answer ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stop {
+    /// The model finished, or is waiting for its tool calls.
+    #[default]
+    Done,
+    /// It ran out of output tokens or context.
+    Length,
+    /// The model or a filter declined.
+    Refusal,
+    /// The stream was cut short.
+    Interrupted,
+}
+
+/// New words to show while an answer streams.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Delta {
+    /// Of the answer.
+    Text(String),
+    /// Of the reasoning.
+    Reasoning(String),
+}
+
+/// Marks a call id that the provider never saw.
+const LOCAL_ID_PREFIX: &str = "local_";
+
+impl Reply {
+    /// The answer's text, without reasoning.
+    pub fn text(&self) -> String {
+        self.outputs.iter().filter_map(Output::text).collect()
+    }
+
+    /// The tools to run.
+    pub fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.outputs.iter().filter_map(Output::call)
+    }
+
+    /// Gives an id to each call that lacks one. `scope` must be unique in the conversation.
+    pub fn name_calls(&mut self, scope: u64) {
+        for (index, output) in self.outputs.iter_mut().enumerate() {
+            match &mut output.kind {
+                OutputKind::ToolCall(call) if call.id.is_empty() => {
+                    call.id = format!("{LOCAL_ID_PREFIX}{scope}_{index}");
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl From<OutputKind> for Output {
+    fn from(kind: OutputKind) -> Self {
+        Self { kind, replay: None }
+    }
+}
+
+impl Output {
+    /// The words, if this is answer text that is not blank. Providers reject blank blocks.
+    pub fn text(&self) -> Option<&str> {
+        match &self.kind {
+            OutputKind::Text { text } if !text.trim().is_empty() => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The call, if this is one.
+    pub fn call(&self) -> Option<&ToolCall> {
+        match &self.kind {
+            OutputKind::ToolCall(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+impl ToolCall {
+    /// The arguments as an object, which is empty if the model wrote anything else.
+    pub fn argument_object(&self) -> Value {
+        Value::Object(serde_json::from_str(&self.arguments).unwrap_or_default())
+    }
+
+    pub(crate) fn is_local_id(id: &str) -> bool {
+        id.starts_with(LOCAL_ID_PREFIX)
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+    }
+}
+
+/// Builds a [`Reply`] from the `data` of each server-sent event.
+#[derive(Debug)]
+pub struct StreamDecoder {
+    api: Api,
+    draft: Draft,
+}
+
+impl StreamDecoder {
+    /// A decoder for one response.
+    pub fn new(api: Api) -> Self {
+        Self { api, draft: Draft::default() }
+    }
+
+    /// Takes one event, and gives the words that it adds. Unknown events are ignored.
+    pub fn push(&mut self, data: &str) -> Result<Vec<Delta>, Failure> {
+        match data.trim() {
+            "" => {}
+            "[DONE]" => self.draft.complete |= self.api == Api::OpenaiChat,
+            data => {
+                let event: Value = serde_json::from_str(data)
+                    .map_err(|error| Failure::transient(format!("unreadable event: {error}")))?;
+                if !event["error"].is_null() || event["type"] == "error" {
+                    return Err(Failure::from_event(&event));
+                }
+                self.api.apply_event(&event, &mut self.draft)?;
+            }
+        }
+        Ok(std::mem::take(&mut self.draft.deltas))
+    }
+
+    /// Whether the final event has come, so that there is no need to wait for the connection to close.
+    pub fn is_over(&self) -> bool {
+        // Gemini has no final event of its own, and may still send the usage.
+        self.draft.complete && self.api != Api::Gemini
+    }
+
+    /// The answer. A stream that ended before its final event has failed.
+    pub fn finish(self) -> Result<Reply, Failure> {
+        if !self.draft.complete {
+            return Err(Failure::transient("the answer's stream ended before its final event"));
+        }
+        let mut reply = self.draft.reply;
+        if reply.stop != Stop::Done {
+            // A call that was cut off has only part of its arguments.
+            reply.outputs.retain(|output| output.call().is_none());
+        }
+        Ok(reply)
+    }
+}
+
+/// A reply under construction. Providers address its pieces by an index of their own, the slot.
+#[derive(Debug, Default)]
+pub(crate) struct Draft {
+    pub reply: Reply,
+    pub complete: bool,
+    deltas: Vec<Delta>,
+    slots: HashMap<u64, usize>,
+}
+
+impl Draft {
+    /// The piece in `slot`, begun as `kind` if there is none yet.
+    pub(crate) fn slot(&mut self, slot: u64, kind: impl FnOnce() -> OutputKind) -> &mut Output {
+        let outputs = &mut self.reply.outputs;
+        let index = *self.slots.entry(slot).or_insert_with(|| {
+            outputs.push(kind().into());
+            outputs.len() - 1
+        });
+        &mut outputs[index]
+    }
+
+    pub(crate) fn text(&mut self, slot: u64, words: &str) -> &mut Output {
+        self.append(slot, words, Delta::Text, |text| OutputKind::Text { text })
+    }
+
+    pub(crate) fn reasoning(&mut self, slot: u64, words: &str) -> &mut Output {
+        self.append(slot, words, Delta::Reasoning, |text| OutputKind::Reasoning { text })
+    }
+
+    /// Adds to the call in `slot`. Its id and name come once, its arguments in fragments.
+    pub(crate) fn call(&mut self, slot: u64, id: &str, name: &str, arguments: &str) -> &mut Output {
+        let output = self.slot(slot, || OutputKind::ToolCall(ToolCall::default()));
+        if let OutputKind::ToolCall(call) = &mut output.kind {
+            for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {
+                if field.is_empty() {
+                    field.push_str(value);
+                }
+            }
+            call.arguments.push_str(arguments);
+        }
+        output
+    }
+
+    fn append(
+        &mut self,
+        slot: u64,
+        words: &str,
+        delta: fn(String) -> Delta,
+        kind: fn(String) -> OutputKind,
+    ) -> &mut Output {
+        if !words.is_empty() {
+            self.deltas.push(delta(words.to_owned()));
+        }
+        let output = self.slot(slot, || kind(String::new()));
+        if let OutputKind::Text { text } | OutputKind::Reasoning { text } = &mut output.kind {
+            text.push_str(words);
+        }
+        output
+    }
+}

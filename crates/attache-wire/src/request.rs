@@ -1,0 +1,121 @@
+//! A request in no provider's dialect.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::reply::Output;
+use crate::route::Route;
+
+/// Everything that a model is sent.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Request {
+    /// The system prompt. Empty means none.
+    pub system: String,
+    /// What the model may call.
+    pub tools: Vec<Tool>,
+    /// The conversation, oldest first. Every tool call must be followed by its result.
+    pub messages: Vec<Message>,
+}
+
+/// One step of a conversation.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Message {
+    /// What the user sent.
+    User(Vec<Block>),
+    /// What the model answered.
+    Assistant(Vec<Output>),
+    /// The results of all the calls in the answer before.
+    ToolResults(Vec<ToolResult>),
+}
+
+/// A piece of a user message or tool result.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Block {
+    /// Text, which must not be empty.
+    Text(String),
+    /// An inline image.
+    Image(Image),
+}
+
+/// An inline image.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Image {
+    /// `image/png` or `image/jpeg`.
+    pub media_type: &'static str,
+    /// The file.
+    pub bytes: Arc<Vec<u8>>,
+    /// The caller's own number for the image, given back by [`Request::images_at`].
+    pub tag: usize,
+}
+
+/// A function that the model may call.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tool {
+    /// Letters, digits, `_` and `-`.
+    pub name: String,
+    /// What it does, for the model.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+}
+
+/// What one tool call returned.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolResult {
+    /// The id of the call.
+    pub call_id: String,
+    /// The name of the tool.
+    pub name: String,
+    /// Its output.
+    pub blocks: Vec<Block>,
+    /// Whether the call failed.
+    pub is_error: bool,
+}
+
+impl Request {
+    /// The body to post to [`Route::endpoint`]. Equal requests give equal bytes.
+    pub fn to_body(&self, route: &Route) -> Vec<u8> {
+        route.api.body(self, route).to_bytes()
+    }
+
+    /// The exact length of [`Self::to_body`], without the cost of encoding the images.
+    pub fn body_len(&self, route: &Route) -> u64 {
+        route.api.body(self, route).len()
+    }
+
+    /// The tags of the images at or under a place in the body, as [`crate::Cause::Media`] names it.
+    pub fn images_at(&self, route: &Route, path: &[String]) -> Vec<usize> {
+        let body = route.api.body(self, route);
+        let node = body.descend(path.iter().map(String::as_str));
+        node.into_iter().flat_map(|node| node.images()).map(|image| image.tag).collect()
+    }
+}
+
+impl ToolResult {
+    /// The text blocks as one string, for APIs whose tool results are plain text.
+    pub(crate) fn text(&self) -> String {
+        let texts = self.blocks.iter().filter_map(|block| match block {
+            Block::Text(text) => Some(text.as_str()),
+            Block::Image(_) => None,
+        });
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
+    pub(crate) fn images(&self) -> impl Iterator<Item = &Image> {
+        self.blocks.iter().filter_map(|block| match block {
+            Block::Text(_) => None,
+            Block::Image(image) => Some(image),
+        })
+    }
+
+    /// What introduces this result's images where they must travel outside it.
+    pub(crate) fn images_heading(&self) -> Option<String> {
+        self.images().next().map(|_| format!("[Images returned by tool call {}]", self.call_id))
+    }
+}
+
+/// The length of `bytes` bytes once in base64, which is what providers count.
+pub fn base64_len(bytes: u64) -> u64 {
+    bytes.div_ceil(3) * 4
+}
