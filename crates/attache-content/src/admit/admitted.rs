@@ -1,0 +1,123 @@
+//! What admission yields: parts, and the images that they refer to.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use attache_image::{Changes, Encoded, Format, Normalized};
+
+use super::{About, AdmitError, Refusal};
+use crate::part::{ImagePart, Origin, Part};
+use crate::reference::{AttachmentId, ImageRef};
+use crate::report::Notice;
+use crate::store::{Store, StoreError};
+
+/// Admitted content whose images are still in memory. Nothing is stored until [`Self::publish`].
+#[derive(Debug, Clone, Default)]
+pub struct Admitted {
+    /// The parts, in order.
+    pub parts: Vec<Part>,
+    /// What the user should be told.
+    pub notices: Vec<Notice>,
+    objects: BTreeMap<AttachmentId, Arc<Vec<u8>>>,
+}
+
+impl From<Part> for Admitted {
+    fn from(part: Part) -> Self {
+        Self { parts: vec![part], ..Self::default() }
+    }
+}
+
+impl Admitted {
+    /// Takes up an image that was admitted earlier, once its references check out.
+    pub fn from_store(
+        store: &Store,
+        attachment: ImageRef,
+        tiles: Vec<ImageRef>,
+    ) -> Result<Self, AdmitError> {
+        let origin = Origin {
+            size: attachment.size(),
+            bytes: attachment.encoded_bytes,
+            changes: Changes::default(),
+        };
+        let part = ImagePart {
+            attachment,
+            tiles,
+            transparent: false,
+            path: None,
+            description: None,
+            origin,
+        };
+        Self::reopen(store, part)
+    }
+
+    /// Takes up an image part again, once its references check out.
+    pub fn reopen(store: &Store, mut image: ImagePart) -> Result<Self, AdmitError> {
+        let mut admitted = Self::default();
+        for reference in std::iter::once(&image.attachment).chain(&image.tiles) {
+            let refuse = |reason| AdmitError::new(reference.filename.to_string(), reason);
+            let mut bytes = store.read(reference).map_err(|error| refuse(Refusal::Store(error)))?;
+            if reference.media_type == Format::Png && !image.transparent {
+                let inspected =
+                    attache_image::inspect(bytes).map_err(|error| refuse(error.into()))?;
+                (bytes, image.transparent) = (inspected.bytes, inspected.transparent);
+            }
+            admitted.objects.insert(reference.id, Arc::new(bytes));
+        }
+        admitted.parts.push(Part::Image(image));
+        Ok(admitted)
+    }
+
+    /// Appends the user's words, unless they are blank.
+    #[must_use]
+    pub fn with_text(mut self, text: &str) -> Self {
+        if !text.trim().is_empty() {
+            self.parts.push(Part::text(text));
+        }
+        self
+    }
+
+    /// Appends other content.
+    pub fn extend(&mut self, other: Self) {
+        self.parts.extend(other.parts);
+        self.notices.extend(other.notices);
+        self.objects.extend(other.objects);
+    }
+
+    /// The bytes of one of its images.
+    pub fn object(&self, id: AttachmentId) -> Option<&[u8]> {
+        self.objects.get(&id).map(|bytes| bytes.as_slice())
+    }
+
+    /// Makes its images durable. Only then may a record refer to them.
+    pub fn publish(&self, store: &Store) -> Result<(), StoreError> {
+        self.objects.iter().try_for_each(|(id, bytes)| store.publish(*id, bytes))
+    }
+
+    /// Publishes again any image that has been collected since [`Self::publish`].
+    pub fn restore(&self, store: &Store) -> Result<(), StoreError> {
+        let mut lost = self.objects.iter().filter(|(id, _)| !store.contains(**id));
+        lost.try_for_each(|(id, bytes)| store.publish(*id, bytes))
+    }
+
+    pub(super) fn image(normalized: Normalized, source_bytes: u64, about: About) -> Self {
+        let Normalized { image, tiles, original, changes } = normalized;
+        let name = about.display_name("image");
+        let transparent = image.transparent || tiles.iter().any(|tile| tile.transparent);
+        let mut admitted = Self::default();
+        let mut keep = |encoded: Encoded| {
+            let reference = ImageRef::new(&encoded, name.clone());
+            admitted.objects.insert(reference.id, Arc::new(encoded.bytes));
+            reference
+        };
+        let part = ImagePart {
+            attachment: keep(image),
+            tiles: tiles.into_iter().map(keep).collect(),
+            transparent,
+            path: about.path,
+            description: about.description,
+            origin: Origin { size: original, bytes: source_bytes, changes },
+        };
+        admitted.parts.push(Part::Image(part));
+        admitted
+    }
+}

@@ -1,0 +1,95 @@
+//! Attached text, and the markers that set it apart from the prompt.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::MAX_DESCRIPTION_CHARS;
+use crate::name::{DisplayName, displayable};
+use crate::reference::AttachmentId;
+
+/// Attached text, within the text limits.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TextPart {
+    /// What it is.
+    pub kind: TextKind,
+    /// What to call it.
+    pub name: DisplayName,
+    /// Where it lies in the project, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// What the client said of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Which part of the source this is, if not all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extent: Option<Extent>,
+    /// The text, with Unix line ends.
+    pub text: String,
+}
+
+/// The kinds of attached text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TextKind {
+    /// The contents of a file or pipe.
+    File,
+    /// The names in a folder.
+    Directory,
+}
+
+/// The part of a source that was attached.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the display form documents the variants")]
+pub enum Extent {
+    Lines { first: usize, last: usize, total: usize },
+    LastLines { count: usize, total: usize },
+    LastBytes { count: usize, total: usize },
+    StartOfLine { line: usize, total: usize },
+    FirstEntries { count: usize, total: usize },
+}
+
+impl fmt::Display for Extent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lines { first, last, total } => write!(f, "lines {first}-{last} of {total}"),
+            Self::LastLines { count, total } => write!(f, "only the last {count} of {total} lines"),
+            Self::LastBytes { count, total } => write!(f, "only the last {count} of {total} bytes"),
+            Self::StartOfLine { line, total } => {
+                write!(f, "only the start of line {line} of {total}")
+            }
+            Self::FirstEntries { count, total } => {
+                write!(f, "only the first {count} of {total} entries")
+            }
+        }
+    }
+}
+
+impl TextPart {
+    /// Its project-relative path, or else its name.
+    pub fn title(&self) -> String {
+        displayable(self.path.as_deref().unwrap_or(self.name.as_str()), MAX_DESCRIPTION_CHARS)
+    }
+
+    /// The text between its begin and end markers.
+    pub(crate) fn render(&self) -> String {
+        let Self { text, .. } = self;
+        let kind = match self.kind {
+            TextKind::File => "FILE",
+            TextKind::Directory => "DIRECTORY",
+        };
+        let mut subject = format!("{kind} {}", self.title());
+        // No text holds its own digest, so a marker with one in it cannot be forged from inside.
+        if text.contains("----- END") {
+            subject += &format!(" #{}", &AttachmentId::of(text.as_bytes()).hex()[..16]);
+        }
+        let notes: String = ([&self.extent.map(|extent| extent.to_string()), &self.description]
+            .into_iter()
+            .flatten())
+        .map(|note| format!(" ({})", displayable(note, MAX_DESCRIPTION_CHARS)))
+        .collect();
+        let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+        format!("----- BEGIN {subject}{notes} -----\n{text}{line_end}----- END {subject} -----")
+    }
+}

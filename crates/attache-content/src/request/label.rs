@@ -1,0 +1,72 @@
+//! What the model is told about each image, and the user about several.
+
+use attache_image::Size;
+
+use super::rendition::Rendition;
+use crate::name::{DisplayName, displayable};
+use crate::part::{MAX_DESCRIPTION_CHARS, Part};
+
+/// The line before an image that is shown. It never holds an absolute path.
+pub(super) fn shown(number: usize, part: &Part, pieces: &[Rendition], flattened: bool) -> String {
+    let mut notes = Vec::new();
+    if let (Part::Image(image), [first, rest @ ..]) = (part, pieces) {
+        let original = image.origin.size;
+        let holds = |size: Size| size.width >= original.width && size.height >= original.height;
+        if !rest.is_empty() {
+            notes.push(format!(
+                "originally {original}, shown as {} overlapping tiles from top to bottom",
+                pieces.len()
+            ));
+        } else if first.size != original {
+            let change = if holds(first.size) { "padded" } else { "scaled" };
+            notes.push(format!("originally {original}, {change} to {}", first.size));
+        } else if flattened {
+            notes.push(original.to_string());
+        }
+        if flattened {
+            notes.push("transparency flattened onto a plain background".to_owned());
+        }
+        notes.extend(image.description.iter().map(|text| displayable(text, MAX_DESCRIPTION_CHARS)));
+    }
+    let notes: String = notes.iter().flat_map(|note| ["; ", note]).collect();
+    format!("[{}{notes}]", subject(number, part))
+}
+
+/// What stands in for an image that has given way.
+pub(super) fn evicted(number: usize, part: &Part, can_read: bool) -> String {
+    match part.as_image().filter(|_| can_read) {
+        Some(image) => format!(
+            "[{}; no longer shown; to see it again, read {}]",
+            subject(number, part),
+            image.attachment.id
+        ),
+        None => format!("[{}; no longer shown]", subject(number, part)),
+    }
+}
+
+/// What stands in for an attachment that is not sent, and why.
+pub(super) fn withheld(part: &Part, reason: &str) -> String {
+    format!("[Attachment {} is not shown: {reason}]", part.name().unwrap_or_default())
+}
+
+fn subject(number: usize, part: &Part) -> String {
+    let name = part.name().unwrap_or_default();
+    match part.as_image().and_then(|image| image.path.as_deref()).filter(|path| *path != name) {
+        Some(path) => {
+            format!("Image #{number}: {name} at {}", displayable(path, MAX_DESCRIPTION_CHARS))
+        }
+        None => format!("Image #{number}: {name}"),
+    }
+}
+
+/// The first few names, and how many more there are.
+pub(super) fn name_list<'a>(names: impl Iterator<Item = &'a DisplayName>) -> String {
+    const NAMED: usize = 3;
+    let names: Vec<_> = names.map(DisplayName::as_str).collect();
+    match names.split_at_checked(NAMED) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more images", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}

@@ -1,0 +1,73 @@
+//! Files that are never attached by accident.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+const BUILTIN: &str = "\
+    .env .env.* *.env .envrc !*.example !*.sample !*.template !*.dist !example.env !sample.env \
+    id_rsa id_dsa id_ecdsa id_ed25519 id_*_sk *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore \
+    .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials credentials.json \
+    credentials.toml .credentials.json application_default_credentials.json \
+    **/.aws/credentials **/.docker/config.json **/.kube/config **/.config/gh/hosts.yml **/.gnupg/**";
+
+/// Patterns, in `.gitignore` syntax and without regard to case, for files that hold secrets.
+#[derive(Debug, Clone)]
+pub struct Deny {
+    builtin: bool,
+    patterns: Vec<String>,
+    /// Built on first use, so a prompt with no files never pays for it.
+    matcher: Arc<OnceLock<Gitignore>>,
+}
+
+/// `.env` files other than examples, private keys and credential files.
+impl Default for Deny {
+    fn default() -> Self {
+        Self { builtin: true, ..Self::nothing() }
+    }
+}
+
+impl Deny {
+    /// Denies no file.
+    pub fn nothing() -> Self {
+        Self { builtin: false, patterns: Vec::new(), matcher: Arc::default() }
+    }
+
+    /// Adds a pattern. One that starts with `!` allows what an earlier one denied.
+    pub fn add(&mut self, pattern: &str) -> Result<(), String> {
+        GitignoreBuilder::new("").add_line(None, pattern).map_err(|error| error.to_string())?;
+        self.patterns.push(pattern.to_owned());
+        self.matcher = Arc::default();
+        Ok(())
+    }
+
+    /// The pattern that denies a file, given its project-relative path if it has one.
+    pub fn pattern_for(&self, path: &Path) -> Option<&str> {
+        let relative: PathBuf =
+            path.components().filter(|step| matches!(step, Component::Normal(_))).collect();
+        let verdict = self
+            .matcher
+            .get_or_init(|| self.compile())
+            .matched_path_or_any_parents(relative, false);
+        verdict.inner().filter(|_| verdict.is_ignore()).map(|glob| glob.original())
+    }
+
+    /// Whether text is a private key, whatever its file is called.
+    pub fn is_private_key(&self, text: &str) -> bool {
+        let first_line = text.trim_start().lines().next().unwrap_or_default();
+        self.builtin && first_line.starts_with("-----BEGIN ") && first_line.contains("PRIVATE KEY")
+    }
+
+    fn compile(&self) -> Gitignore {
+        let mut builder = GitignoreBuilder::new("");
+        let builtin = BUILTIN.split_whitespace().filter(|_| self.builtin);
+        let mut patterns = builtin.chain(self.patterns.iter().map(String::as_str));
+        (builder.case_insensitive(true).map(drop))
+            .and_then(|()| {
+                patterns.try_for_each(|pattern| builder.add_line(None, pattern).map(drop))
+            })
+            .and_then(|()| builder.build())
+            .expect("each pattern was checked when it was added")
+    }
+}

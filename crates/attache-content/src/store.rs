@@ -1,0 +1,242 @@
+//! The content-addressed object store.
+//!
+//! ```text
+//! objects/<2 hex>/<digest>                   the only copy of each admitted image
+//! derived/<2 hex>/<digest>-<policy digest>   copies for routes, rebuilt when lost
+//! tmp/                                       files being written
+//! ```
+
+mod derived;
+mod error;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use tempfile::TempPath;
+
+pub use self::error::StoreError;
+use crate::admit::Refusal;
+use crate::reference::{AttachmentId, ImageRef};
+
+const OBJECTS: &str = "objects";
+const DERIVED: &str = "derived";
+const TEMPORARY: &str = "tmp";
+
+/// A private folder of images, each named by its digest. Any number of processes may share one.
+#[derive(Debug, Clone)]
+pub struct Store {
+    root: PathBuf,
+}
+
+/// A file in the store, as collection sees it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredFile {
+    /// Its path below the store's root.
+    pub path: String,
+    /// The object that it is or was derived from. `None` for an unfinished write.
+    pub id: Option<AttachmentId>,
+}
+
+impl StoredFile {
+    /// Whether it is an admitted image, rather than something that can be made again.
+    pub fn is_object(&self) -> bool {
+        self.path.starts_with(OBJECTS)
+    }
+}
+
+/// An image that is safely on disk but not yet in the store. Dropping it removes it.
+#[derive(Debug)]
+pub struct Staged {
+    id: AttachmentId,
+    file: TempPath,
+}
+
+impl Store {
+    /// The store in `root`, which is created on the first write.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// Reads an object, and checks it against its digest and the rest of the reference.
+    pub fn read(&self, reference: &ImageRef) -> Result<Vec<u8>, StoreError> {
+        let bytes =
+            self.read_by_id(reference.id).map_err(|error| error.naming(&reference.filename))?;
+        let described = (reference.media_type, reference.size());
+        if bytes.len() as u64 != reference.encoded_bytes
+            || attache_image::measure(&bytes) != Ok(described)
+        {
+            return Err(StoreError::ReferenceMismatch {
+                id: reference.id,
+                name: reference.filename.clone(),
+            });
+        }
+        Ok(bytes)
+    }
+
+    /// Reads an object, and checks it against its digest.
+    pub fn read_by_id(&self, id: AttachmentId) -> Result<Vec<u8>, StoreError> {
+        let path = sharded(OBJECTS, id);
+        let name = Default::default();
+        match fs::read(self.root.join(&path)) {
+            Ok(bytes) if AttachmentId::of(&bytes) == id => Ok(bytes),
+            Ok(_) => Err(StoreError::DigestMismatch { id, name }),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(StoreError::Missing { id, name })
+            }
+            Err(error) => Err(StoreError::io("read", &path, &error)),
+        }
+    }
+
+    /// Whether there is a file for this id. Its contents are not checked.
+    pub fn contains(&self, id: AttachmentId) -> bool {
+        self.root.join(sharded(OBJECTS, id)).is_file()
+    }
+
+    /// Makes `bytes`, whose digest is `id`, durable. A damaged copy is replaced, and a sound one has
+    /// its grace period renewed.
+    pub(crate) fn publish(&self, id: AttachmentId, bytes: &[u8]) -> Result<(), StoreError> {
+        let path = sharded(OBJECTS, id);
+        let target = self.root.join(&path);
+        let renew = || File::options().write(true).open(&target)?.set_modified(SystemTime::now());
+        let sound = fs::read(&target).is_ok_and(|stored| stored == bytes) && renew().is_ok();
+        let written = if sound { Ok(()) } else { self.write(&target, &[bytes], File::sync_all) };
+        // Even a sound copy may come from a process that has not synced its name yet.
+        written
+            .and_then(|()| sync_parent(&target))
+            .map_err(|error| StoreError::io("write", &path, &error))
+    }
+
+    /// Checks that `bytes` are an image that admission could have written, and sets them aside
+    /// unchanged. Gives the reference that they would have.
+    pub fn stage(&self, bytes: Vec<u8>) -> Result<(ImageRef, Staged), Refusal> {
+        let image = attache_image::inspect(bytes)?;
+        let reference = ImageRef::new(&image, Default::default());
+        let file = self.write_temporary(&[&image.bytes], File::sync_all);
+        let file =
+            file.map_err(|error| Refusal::Store(StoreError::io("write", TEMPORARY, &error)))?;
+        Ok((reference.clone(), Staged { id: reference.id, file }))
+    }
+
+    /// Makes staged images durable objects.
+    pub fn publish_staged(&self, staged: Vec<Staged>) -> Result<(), StoreError> {
+        let mut shards = BTreeMap::new();
+        for Staged { id, file } in staged {
+            let path = sharded(OBJECTS, id);
+            rename(file, &self.root.join(&path))
+                .map_err(|error| StoreError::io("write", &path, &error))?;
+            shards.insert(id.hex()[..2].to_owned(), path);
+        }
+        shards.values().try_for_each(|path| {
+            sync_parent(&self.root.join(path))
+                .map_err(|error| StoreError::io("write", path, &error))
+        })
+    }
+
+    /// Every object, derived image and unfinished write.
+    pub fn files(&self) -> Result<Vec<StoredFile>, StoreError> {
+        let mut files: Vec<_> =
+            self.list(TEMPORARY)?.into_iter().map(|path| StoredFile { path, id: None }).collect();
+        for shard in [self.list(OBJECTS)?, self.list(DERIVED)?].concat() {
+            for path in self.list(&shard)? {
+                // A file that we did not name is not ours to collect.
+                let id =
+                    path.get(shard.len() + 1..shard.len() + 65).and_then(AttachmentId::from_hex);
+                files.extend(id.map(|id| StoredFile { path, id: Some(id) }));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Removes a file unless it was written or renewed after `cutoff`. Gives the bytes freed.
+    pub fn remove_if_older(
+        &self,
+        file: &StoredFile,
+        cutoff: SystemTime,
+    ) -> Result<Option<u64>, StoreError> {
+        let path = self.root.join(&file.path);
+        let remove = || {
+            let metadata = fs::symlink_metadata(&path)?;
+            let stale = metadata.modified()? <= cutoff;
+            stale.then(|| fs::remove_file(&path).map(|()| metadata.len())).transpose()
+        };
+        match remove() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            result => result.map_err(|error| StoreError::io("remove", &file.path, &error)),
+        }
+    }
+
+    /// Copies an object from another store.
+    pub fn copy_from(&self, other: &Self, id: AttachmentId) -> Result<(), StoreError> {
+        self.publish(id, &other.read_by_id(id)?)
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
+        let paths = fs::read_dir(self.root.join(folder)).and_then(|entries| {
+            entries
+                .map(|entry| Ok(format!("{folder}/{}", entry?.file_name().to_string_lossy())))
+                .collect()
+        });
+        match paths {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(Vec::new())
+            }
+            paths => paths.map_err(|error| StoreError::io("list", folder, &error)),
+        }
+    }
+
+    /// Writes to a temporary file and renames it, so `target` is never seen half written.
+    fn write(&self, target: &Path, pieces: &[&[u8]], flush: Flush) -> io::Result<()> {
+        rename(self.write_temporary(pieces, flush)?, target)
+    }
+
+    fn write_temporary(&self, pieces: &[&[u8]], flush: Flush) -> io::Result<TempPath> {
+        let folder = self.root.join(TEMPORARY);
+        create_private_dir(&folder)?;
+        // Temporary files are created with mode 0600, and removed if anything below fails.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        pieces.iter().try_for_each(|piece| file.write_all(piece))?;
+        flush(file.as_file())?;
+        Ok(file.into_temp_path())
+    }
+}
+
+type Flush = fn(&File) -> io::Result<()>;
+
+fn rename(file: TempPath, target: &Path) -> io::Result<()> {
+    target.parent().map_or(Ok(()), create_private_dir)?;
+    file.persist(target).map_err(|error| error.error)
+}
+
+/// Creates a folder, and any missing above it, durably and for its owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    if path.as_os_str().is_empty() || path.is_dir() {
+        return Ok(());
+    }
+    path.parent().map_or(Ok(()), create_private_dir)?;
+    let builder = &mut fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
+    // Recursive creation also accepts a folder that another process has just made.
+    builder.recursive(true).create(path)?;
+    sync_parent(path)
+}
+
+/// Makes a new name durable. Windows cannot open a folder, and journals names itself.
+fn sync_parent(path: &Path) -> io::Result<()> {
+    match path.parent() {
+        Some(parent) if cfg!(unix) && !parent.as_os_str().is_empty() => {
+            File::open(parent)?.sync_all()
+        }
+        _ => Ok(()),
+    }
+}
+
+fn sharded(folder: &str, id: AttachmentId) -> String {
+    let digest = id.hex();
+    format!("{folder}/{}/{digest}", &digest[..2])
+}
