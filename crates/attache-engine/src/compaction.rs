@@ -1,0 +1,150 @@
+//! Summarises older history for the model. The record itself never changes.
+
+use std::fmt::Write;
+
+use attache_content::wire::{Block, Failure, Message as WireMessage, Request, Route, Stop};
+use attache_content::{Assembled, Conversation, Entry, Message, Notice};
+
+use crate::db::{Result, history};
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::id::SessionId;
+
+const DEFAULT_CONTEXT: u64 = 128_000;
+const THRESHOLD_PERCENT: u64 = 80;
+/// At three to four bytes a token, this much transcript fills about half of the context.
+const TRANSCRIPT_BYTES_PER_TOKEN: u64 = 2;
+
+const INSTRUCTIONS: &str = "Summarise the conversation that you are given, for an assistant that \
+    will carry it on with nothing but your summary. Keep the user's goals, the decisions, the open \
+    questions, exact names and figures, and each attachment's name with what was learned from it. \
+    Answer with the summary alone.";
+
+/// Whether a request comes near the model's context, by our estimate or the provider's last count.
+pub(crate) fn is_nearly_full(
+    route: &Route,
+    conversation: &Conversation,
+    request: &Assembled,
+) -> bool {
+    let counted = conversation.entries.iter().rev().find_map(|entry| match &entry.message {
+        Message::Assistant { reply, .. } => {
+            Some(reply.usage.input_tokens.saturating_add(reply.usage.output_tokens))
+        }
+        _ => None,
+    });
+    request.tokens.max(counted.unwrap_or(0)) > context(route) / 100 * THRESHOLD_PERCENT
+}
+
+fn context(route: &Route) -> u64 {
+    route.context.unwrap_or(DEFAULT_CONTEXT)
+}
+
+impl Engine {
+    /// Replaces all that has been answered in an idle session with a summary, in future requests.
+    /// Gives a notice that says so, or `None` if there was nothing to summarise.
+    pub async fn compact(
+        &self,
+        session: &SessionId,
+        model: Option<&str>,
+    ) -> Result<Option<Notice>> {
+        let id = session.clone();
+        let claim = self.blocking(move |engine| {
+            Ok::<_, EngineError>((engine.session(&id)?, engine.try_lock(&id)?))
+        });
+        let (session, lock) = claim.await?;
+        let _lock = lock.ok_or_else(|| EngineError::Busy(session.id.clone()))?;
+        let notice = self.summarise(&session.id, &self.route(model, Some(&session))?, None).await?;
+        Ok(notice.inspect(|notice| self.notify(&session.id, notice.clone())))
+    }
+
+    /// The caller holds the session's lock. Nothing from `turn_start` on is summarised.
+    pub(crate) async fn summarise(
+        &self,
+        session: &SessionId,
+        route: &Route,
+        turn_start: Option<u64>,
+    ) -> Result<Option<Notice>> {
+        let id = session.clone();
+        let load = move |db: &_| Ok((history::context(db, &id)?, history::detached(db, &id)?));
+        let (mut entries, detached) = self.blocking(|engine| engine.0.db.read(load)).await?;
+        entries.retain(|entry| turn_start.is_none_or(|start| entry.seq < start));
+        let is_answer = |entry: &Entry| {
+            matches!(entry.message, Message::Assistant { .. } | Message::Tool { .. })
+        };
+        let Some(last) = entries.iter().rposition(is_answer) else { return Ok(None) };
+        entries.truncate(last + 1);
+
+        // A history too long for one request is folded into the summary a piece at a time.
+        let route = self.discover(route.clone(), false).await?;
+        let piece_bytes = context(&route)
+            .saturating_mul(TRANSCRIPT_BYTES_PER_TOKEN)
+            .min(route.limits.max_request_bytes / 4)
+            .max(1024);
+        let transcript = transcript(&Conversation {
+            entries: entries.clone(),
+            detached,
+            ..Conversation::default()
+        });
+        let (mut rest, mut summary) = (transcript.as_str(), String::new());
+        while !rest.is_empty() {
+            let piece;
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(piece_bytes as usize));
+            let earlier = if summary.is_empty() {
+                summary
+            } else {
+                format!("Summary of what came before:\n{summary}\n\n")
+            };
+            let messages = vec![WireMessage::User(vec![Block::Text(earlier + piece)])];
+            let request =
+                Request { system: INSTRUCTIONS.to_owned(), messages, ..Request::default() };
+            let reply = self.ask(session, &route, request.to_body(&route).into(), |_| {}).await?;
+            summary = reply.text();
+            if summary.is_empty() || reply.stop == Stop::Refusal {
+                return Err(EngineError::Provider {
+                    model: route.id(),
+                    failure: Failure::transient("it gave no summary").into(),
+                });
+            }
+        }
+
+        let (id, message) =
+            (session.clone(), Message::Summary { text: summary, through: entries[last].seq });
+        self.blocking(move |engine| engine.0.db.write(|db| history::append(db, &id, message)))
+            .await?;
+        Ok(Some(Notice::new(
+            "compacted",
+            format!("a summary now stands in for {} earlier messages", entries.len()),
+        )))
+    }
+}
+
+/// The messages as plain text, with a label for each image.
+fn transcript(conversation: &Conversation) -> String {
+    let mut text = String::new();
+    for entry in &conversation.entries {
+        // Writing to a string cannot fail.
+        let _ = match &entry.message {
+            Message::User { .. } => writeln!(text, "User:"),
+            Message::Tool { .. } => writeln!(text, "Tool result:"),
+            Message::Summary { text: summary, .. } => {
+                writeln!(text, "Summary of what came before:\n{summary}")
+            }
+            Message::Assistant { reply, .. } => writeln!(text, "Assistant:\n{}", reply.text())
+                .and_then(|()| {
+                    reply.calls().try_for_each(|call| {
+                        writeln!(text, "[Called {} with {}]", call.name, call.arguments)
+                    })
+                }),
+        };
+        let is_withheld = |position, part: &attache_content::Part| {
+            conversation.detached.contains(position) || (entry.failed && part.name().is_some())
+        };
+        for (position, part) in &entry.parts().collect::<Vec<_>>() {
+            if !is_withheld(position, part) {
+                text.extend([part.to_text().as_str(), "\n"]);
+            }
+        }
+        text.push('\n');
+    }
+    text
+}

@@ -1,0 +1,50 @@
+//! Durable sessions over [`attache_content`]: the inbox, the turn loop, tools, compaction, export
+//! and clean-up. Front ends give an [`Engine`] commands and show its [`Event`]s.
+//!
+//! ```no_run
+//! use attache_engine::{Engine, Settings, Submission};
+//! use attache_engine::content::Attachment;
+//!
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! let settings = Settings { model: Some("ollama/gemma3".into()), ..Settings::new("data", ".") };
+//! let engine = Engine::open(settings)?;
+//! let session = engine.begin_session(engine.project())?;
+//! let admitter = engine.workspace(&session)?.admitter.clone();
+//! let prompt = admitter.prompt("What is this?", vec![Attachment::path("photo.jpg")])?;
+//! let input = engine.submit(&session.id, Submission::new(prompt)).await?;
+//! println!("{}", engine.run(&session.id, &input).await?.answer);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Methods that are not `async` may block on the disk.
+
+mod command;
+mod compaction;
+mod db;
+mod engine;
+mod error;
+mod event;
+mod id;
+mod inbox;
+mod maintenance;
+mod provider;
+mod resolve;
+mod runner;
+mod session;
+mod settings;
+mod tools;
+mod transfer;
+mod turn;
+
+pub use attache_content as content;
+pub use command::Command;
+pub use engine::{Engine, Workspace};
+pub use error::EngineError;
+pub use event::{Event, EventKind, Outcome, Status};
+pub use id::{InputId, SessionId};
+pub use inbox::{Delivery, Input, Submission};
+pub use maintenance::{Collected, DEFAULT_GRACE};
+pub use provider::{ModelInfo, http_client};
+pub use session::{AttachmentInfo, Detach, Session, SessionQuery};
+pub use settings::{ProjectSettings, Secret, Settings, Timeouts};

@@ -1,0 +1,129 @@
+//! Pruning old sessions, collecting unused images, and checking what is left.
+
+use std::collections::HashSet;
+use std::time::{Duration, SystemTime};
+
+use attache_content::{AttachmentId, Explain, Report, RequestError, StoredFile};
+
+use crate::db::{self, Result, objects, sessions};
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::id::SessionId;
+use crate::session::{Session, SessionQuery};
+
+/// How long an image that nothing refers to is kept after it was last admitted.
+pub const DEFAULT_GRACE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// A younger temporary file may belong to a write that is still going on.
+const TEMPORARY_GRACE: Duration = Duration::from_secs(60 * 60);
+/// How many files are removed each time the write lock is taken.
+const BATCH: usize = 256;
+
+/// What collection removed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Collected {
+    /// Admitted images.
+    pub objects: usize,
+    /// Derived copies and unfinished writes.
+    pub other_files: usize,
+    /// Their size together.
+    pub bytes: u64,
+}
+
+impl Engine {
+    /// The sessions of any project in which nothing, children included, has happened for `age`
+    /// and no input is waiting.
+    pub fn stale_sessions(&self, age: Duration) -> Result<Vec<Session>> {
+        let cutoff = db::now().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX));
+        let unsettled: HashSet<_> = self.unsettled_sessions()?.into_iter().collect();
+        let is_stale =
+            |session: &Session| session.updated <= cutoff && !unsettled.contains(&session.id);
+        self.0.db.read(|db| {
+            let mut stale = Vec::new();
+            for root in sessions::list(db, &SessionQuery::default())? {
+                if is_stale(&root) && sessions::family(db, &root.id)?.iter().all(is_stale) {
+                    stale.push(root);
+                }
+            }
+            Ok(stale)
+        })
+    }
+
+    /// Removes the images that nothing in this database has referred to or admitted for `grace`.
+    pub fn collect(&self, grace: Duration) -> Result<Collected> {
+        let copies = self.0.db.unopened_copies();
+        let mut used = HashSet::new();
+        used.extend(self.0.db.read(objects::in_use)?.into_iter().map(|(id, _)| id));
+        for copy in &copies {
+            used.extend(objects::in_use(copy)?.into_iter().map(|(id, _)| id));
+        }
+        let mut files = self.store().files()?;
+        files.retain(|file| file.id.is_none_or(|id| !used.contains(&id)));
+
+        let cutoff = |grace| SystemTime::now().checked_sub(grace).unwrap_or(SystemTime::UNIX_EPOCH);
+        let mut collected = Collected::default();
+        let mut remove = |file: &StoredFile| {
+            let grace = if file.id.is_some() { grace } else { TEMPORARY_GRACE };
+            if let Some(bytes) = self.store().remove_if_older(file, cutoff(grace))? {
+                *(if file.is_object() {
+                    &mut collected.objects
+                } else {
+                    &mut collected.other_files
+                }) += 1;
+                collected.bytes += bytes;
+            }
+            Ok::<_, EngineError>(())
+        };
+        // A row that refers to an object is written under the same lock, after a look at the file.
+        for batch in files.chunks(BATCH) {
+            self.0.db.write(|db| {
+                batch.iter().try_for_each(|file| match file.id {
+                    Some(id) if objects::is_used(db, id)? => Ok(()),
+                    _ => remove(file),
+                })
+            })?;
+        }
+        Ok(collected)
+    }
+
+    /// Checks the database and every image that it refers to. Gives the number of images, and what
+    /// is wrong with how to mend it.
+    pub fn check(&self) -> Result<(usize, Vec<Report>)> {
+        let (damage, used) =
+            self.0.db.read_apart(|db| Ok((db::damage(db)?, objects::in_use(db)?)))?;
+        let mut problems: Vec<_> = (damage.into_iter())
+            .map(|message| Report {
+                code: "database_damaged".to_owned(),
+                message,
+                hint: "restore a backup, or export the sessions that still open and import them into a new database".to_owned(),
+            })
+            .collect();
+        for (id, session) in &used {
+            if self.store().read_by_id(*id).is_err() {
+                problems.extend(self.describe_damage(*id, session)?);
+            }
+        }
+        Ok((used.len(), problems))
+    }
+
+    /// Reads the object again through its reference, so that the report can name it.
+    fn describe_damage(&self, id: AttachmentId, session: &SessionId) -> Result<Option<Report>> {
+        let attachments = self.attachments(session)?;
+        let mut uses = attachments.iter().flat_map(|info| {
+            info.part.references().map(move |reference| (reference, info.detached))
+        });
+        let error = match uses.clone().find(|(reference, detached)| reference.id == id && !detached)
+        {
+            Some((reference, _)) => self.store().read(reference).err(),
+            // Detaching it was the mend.
+            None if uses.any(|(reference, _)| reference.id == id) => None,
+            None => self.store().read_by_id(id).err(),
+        };
+        Ok(error.map(|error| {
+            EngineError::Request {
+                source: RequestError::Store(error),
+                history_of: Some(session.clone()),
+            }
+            .report()
+        }))
+    }
+}

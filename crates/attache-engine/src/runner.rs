@@ -1,0 +1,141 @@
+//! Decides who runs a session: whichever task, in whichever process, holds its lock file.
+
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use attache_content::create_private_dir;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use crate::db::{Result, inputs, private_file};
+use crate::engine::{Engine, joined, lock};
+use crate::error::EngineError;
+use crate::event::Outcome;
+use crate::id::{InputId, SessionId};
+use crate::inbox::Input;
+use crate::session::Session;
+use crate::turn::Turn;
+
+/// How often to look whether another process has let go of a session.
+const POLL: Duration = Duration::from_millis(50);
+
+/// The right to append to a session's history. The system frees it if the process dies.
+pub(crate) struct SessionLock {
+    file: File,
+    path: PathBuf,
+}
+
+impl SessionLock {
+    /// Removes the lock file of a session that no longer exists.
+    pub(crate) fn remove(self) {
+        // One that is left behind is empty and harmless.
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+impl Drop for SessionLock {
+    fn drop(&mut self) {
+        // A child process that is being started shares the handle for a moment, and with it the lock.
+        let _ = self.file.unlock();
+    }
+}
+
+enum Next {
+    Done(Outcome),
+    Run(SessionLock, Session, Input),
+    Wait,
+}
+
+impl Engine {
+    /// Runs a session's inbox, oldest first, until `input` is done with, and gives its outcome. If
+    /// another task or process is running the session, this waits its turn.
+    ///
+    /// The work is a task of its own: it starts at once, and goes on if the future is dropped.
+    pub fn run(&self, session: &SessionId, input: &InputId) -> BoxFuture<'static, Result<Outcome>> {
+        joined(tokio::spawn(self.clone().drive(session.clone(), input.clone()))).boxed()
+    }
+
+    /// Runs whatever is pending in a session, and returns once it is idle.
+    pub async fn settle(&self, session: &SessionId) -> Result<()> {
+        loop {
+            let id = session.clone();
+            let unfinished = self.blocking(move |engine| {
+                engine.session(&id).and_then(|_| engine.0.db.read(|db| inputs::unfinished(db, &id)))
+            });
+            let Some(last) = unfinished.await?.pop() else { return Ok(()) };
+            self.run(session, &last).await?;
+        }
+    }
+
+    /// The sessions with input that is pending or running, here or in another process.
+    pub fn unsettled_sessions(&self) -> Result<Vec<SessionId>> {
+        self.0.db.read(inputs::sessions_with_unfinished)
+    }
+
+    /// Stops the session's turn, keeping what has been said. Says whether this process had one.
+    pub fn interrupt(&self, session: &SessionId) -> bool {
+        lock(&self.0.running).get(session).inspect(|turn| turn.cancel()).is_some()
+    }
+
+    /// Interrupts every turn in this process and waits until they are recorded. Pending input stays
+    /// in the inbox, and no more of it is run.
+    pub async fn shut_down(&self) {
+        self.0.closing.cancel();
+        while !lock(&self.0.running).is_empty() {
+            let _ = tokio::time::timeout(POLL, self.0.progress.notified()).await;
+        }
+    }
+
+    pub(crate) fn try_lock(&self, session: &SessionId) -> Result<Option<SessionLock>> {
+        let path = self.0.db.locks.join(session.as_str());
+        let file = create_private_dir(&self.0.db.locks).and_then(|()| private_file(&path));
+        let locked = file.and_then(|file| match file.try_lock() {
+            Ok(()) => Ok(Some(SessionLock { file, path })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        });
+        locked.map_err(EngineError::io("lock the session"))
+    }
+
+    async fn drive(self, session: SessionId, input: InputId) -> Result<Outcome> {
+        loop {
+            let progress = self.0.progress.notified();
+            let (session, input) = (session.clone(), input.clone());
+            match self.blocking(move |engine| engine.next(&session, &input)).await? {
+                Next::Done(outcome) => return Ok(outcome),
+                _ if self.0.closing.is_cancelled() => return Ok(crate::Status::Interrupted.into()),
+                Next::Wait => _ = tokio::time::timeout(POLL, progress).await,
+                Next::Run(session_lock, session, first) => {
+                    let (id, interrupt) = (session.id.clone(), self.0.closing.child_token());
+                    lock(&self.0.running).insert(id.clone(), interrupt.clone());
+                    let result = Turn::run(self.clone(), session, first, interrupt).await;
+                    lock(&self.0.running).remove(&id);
+                    drop(session_lock);
+                    self.0.progress.notify_waiters();
+                    result?;
+                }
+            }
+        }
+    }
+
+    fn next(&self, session: &SessionId, wanted: &InputId) -> Result<Next> {
+        let outcome = |db: &_| {
+            inputs::outcome(db, session, wanted)?
+                .ok_or_else(|| EngineError::NoInput(wanted.clone()))
+        };
+        if let Some(outcome) = self.0.db.read(outcome)? {
+            return Ok(Next::Done(outcome));
+        }
+        let Some(session_lock) = self.try_lock(session)? else { return Ok(Next::Wait) };
+        let (outcome, pending) = self.0.db.write(|db| {
+            inputs::close_abandoned(db, session)?;
+            Ok((outcome(db)?, inputs::pending(db, session)?))
+        })?;
+        Ok(match (outcome, pending.into_iter().next()) {
+            (Some(outcome), _) => Next::Done(outcome),
+            (None, Some(first)) => Next::Run(session_lock, self.session(session)?, first),
+            (None, None) => Next::Wait,
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! The tools that a model may call. They read, and only inside the session's project.
+
+mod read;
+mod search;
+mod task;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use attache_content::wire::{Route, Tool, ToolCall};
+use attache_content::{Admitted, Admitter, Part, Report};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::db::Result;
+use crate::engine::Engine;
+use crate::session::Session;
+
+/// What a tool gives, or what the model is told went wrong.
+type ToolResult = Result<Admitted, Report>;
+
+pub(crate) fn definitions(engine: &Engine, session: &Session) -> Result<Vec<Tool>> {
+    let mut tools = vec![read::definition(), search::glob_definition(), search::grep_definition()];
+    tools.extend(task::may_delegate(engine, session)?.then(task::definition));
+    Ok(tools)
+}
+
+/// The turn that a tool is called in.
+#[derive(Clone)]
+pub(crate) struct ToolContext {
+    pub engine: Engine,
+    pub session: Arc<Session>,
+    pub route: Route,
+    pub interrupt: CancellationToken,
+    pub enabled: bool,
+}
+
+impl ToolContext {
+    /// The call's output, and whether it failed. A failure is the model's to deal with.
+    pub(crate) async fn call(&self, call: &ToolCall) -> (Admitted, bool) {
+        match self.dispatch(call).await {
+            Ok(output) => (output, false),
+            Err(report) => (Part::text(report.to_string()).into(), true),
+        }
+    }
+
+    async fn dispatch(&self, call: &ToolCall) -> ToolResult {
+        let output = match call.name.as_str() {
+            _ if !self.enabled => {
+                Err(Report::new("unknown_tool", "tools are turned off", "answer without them"))
+            }
+            "read" => self.off_reactor(read::read, arguments(call)?).await,
+            "glob" => self.off_reactor(search::glob, arguments(call)?).await,
+            "grep" => self.off_reactor(search::grep, arguments(call)?).await,
+            "task" => task::delegate(self, arguments(call)?).await,
+            name => Err(Report::new(
+                "unknown_tool",
+                format!("there is no tool \"{name}\""),
+                "use one that is offered",
+            )),
+        }?;
+        // An image that the model cannot take must not enter the history, where it would block it.
+        if output.parts.iter().any(Part::is_image)
+            && self.engine.discover(self.route.clone(), true).await?.vision != Some(true)
+        {
+            return Err(Report::new(
+                "unsupported_capability",
+                "the result is an image, and this model takes none",
+                "tell the user",
+            ));
+        }
+        Ok(output)
+    }
+
+    async fn off_reactor<A: Send + 'static>(
+        &self,
+        tool: fn(&Self, A) -> ToolResult,
+        arguments: A,
+    ) -> ToolResult {
+        let context = self.clone();
+        let work = self.engine.blocking(move |_| tool(&context, arguments));
+        self.interrupt.run_until_cancelled(work).await.unwrap_or_else(|| Err(interrupted()))
+    }
+
+    /// The project's admitter, with nothing that the user allowed for their own attachments.
+    fn admitter(&self) -> Result<Admitter> {
+        Ok(self.engine.workspace(&self.session)?.admitter.clone())
+    }
+}
+
+/// Models often write a path inside the project as an absolute one.
+fn project_relative(admitter: &Admitter, path: &str) -> PathBuf {
+    Path::new(path).strip_prefix(admitter.project().root()).unwrap_or(Path::new(path)).to_owned()
+}
+
+fn tool(name: &str, description: &str, properties: Value, required: &[&str]) -> Tool {
+    let parameters = json!({ "type": "object", "properties": properties, "required": required });
+    Tool { name: name.to_owned(), description: description.to_owned(), parameters }
+}
+
+fn arguments<A: DeserializeOwned>(call: &ToolCall) -> Result<A, Report> {
+    serde_json::from_str(&call.arguments).map_err(|error| invalid_arguments(&error))
+}
+
+fn invalid_arguments(error: &dyn std::fmt::Display) -> Report {
+    Report::new("invalid_arguments", error.to_string(), "correct the arguments and call again")
+}
+
+fn interrupted() -> Report {
+    Report::new("interrupted", "the user interrupted the call", "wait for their next message")
+}

@@ -1,0 +1,216 @@
+//! Reads a document, holding one image in memory at a time, and restores all of it or nothing.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::io::{BufReader, Read};
+
+use attache_content::{
+    AdmitError, AttachmentId, ImageRef, Message, Refusal, Staged, Store, StoreError, displayable,
+};
+use serde::Deserialize;
+use serde::de::{
+    DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
+
+use super::{FORMAT, Record, VERSION, zuno};
+use crate::db::{Result, history, inputs, sessions};
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::id::SessionId;
+use crate::session::Session;
+
+/// Keeps sequence numbers exact in any JSON reader, with room to go on.
+const MAX_SEQ: u64 = 1 << 48;
+
+impl Engine {
+    /// Restores an exported session and its children into the user's project, with the same ids.
+    /// Every image is checked and none is encoded again. Zuno's export shape is taken too.
+    pub fn import(&self, document: impl Read) -> Result<SessionId> {
+        let mut reader = DocumentReader {
+            store: self.store(),
+            objects: HashMap::new(),
+            staged: Vec::new(),
+            refusal: None,
+        };
+        let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(document);
+        let mut json =
+            serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, text));
+        let records =
+            json.deserialize_map(&mut reader).and_then(|records| json.end().map(|()| records));
+        let records =
+            records.map_err(|error| reader.refusal.take().unwrap_or_else(|| bad(error)))?;
+        check_shape(&records)?;
+
+        self.0.db.write(|db| {
+            for record in &records {
+                for (reference, detached) in record.references() {
+                    let describe =
+                        |image: &ImageRef| (image.media_type, image.size(), image.encoded_bytes);
+                    match reader.objects.get(&reference.id) {
+                        Some(actual) if describe(actual) == describe(reference) => {}
+                        Some(_) => Err(StoreError::ReferenceMismatch {
+                            id: reference.id,
+                            name: reference.filename.clone(),
+                        })?,
+                        None if detached => {}
+                        None => drop(self.store().read(reference)?),
+                    }
+                }
+                self.restore(db, record)?;
+            }
+            Ok(self.store().publish_staged(reader.staged)?)
+        })?;
+        Ok(records[0].session.id.clone())
+    }
+
+    fn restore(&self, db: &rusqlite::Connection, record: &Record) -> Result<()> {
+        let Record { session, messages, pending, detached, layouts } = record;
+        let id = &session.id;
+        let title = displayable(&session.title, 255);
+        if !sessions::insert(
+            db,
+            &Session { project: self.project().to_owned(), title, ..session.clone() },
+        )? {
+            return Err(EngineError::SessionExists(id.clone()));
+        }
+        messages.iter().try_for_each(|entry| history::insert(db, id, entry))?;
+        pending.iter().try_for_each(|input| inputs::insert(db, id, input).map(drop))?;
+        detached.iter().try_for_each(|position| history::detach(db, id, *position))?;
+        layouts.iter().try_for_each(|(model, layout)| history::save_layout(db, id, model, layout))
+    }
+}
+
+/// Checks what the engine takes for granted of its own records.
+fn check_shape(records: &[Record]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for Record { session, messages, detached, .. } in records {
+        if session.parent.as_ref().map_or(!seen.is_empty(), |parent| !seen.contains(parent)) {
+            return Err(bad(format!("session {} does not follow its parent", session.id)));
+        }
+        seen.insert(&session.id);
+        let (mut last, mut calls) = (0, HashSet::new());
+        for entry in messages {
+            let in_place = match &entry.message {
+                Message::User { .. } => {
+                    calls.clear();
+                    true
+                }
+                Message::Assistant { reply, .. } => {
+                    calls = reply.calls().map(|call| &call.id).collect();
+                    true
+                }
+                Message::Tool { call_id, .. } => calls.contains(call_id),
+                Message::Summary { through, .. } => *through <= last,
+            };
+            if !in_place || !(last + 1..MAX_SEQ).contains(&entry.seq) {
+                return Err(bad(format!(
+                    "message {} of session {} is out of order",
+                    entry.seq, session.id
+                )));
+            }
+            last = entry.seq;
+        }
+        if detached.iter().any(|position| position.seq > last) {
+            return Err(bad(format!("session {} detaches a message that it lacks", session.id)));
+        }
+    }
+    if records.is_empty() { Err(bad("it holds no session")) } else { Ok(()) }
+}
+
+fn bad(reason: impl fmt::Display) -> EngineError {
+    EngineError::BadDocument(displayable(&reason.to_string(), 300))
+}
+
+/// Stages each object as soon as it has been read.
+struct DocumentReader<'a> {
+    store: &'a Store,
+    objects: HashMap<AttachmentId, ImageRef>,
+    staged: Vec<Staged>,
+    /// The typed reason behind a failure that had to pass through the JSON reader as text.
+    refusal: Option<EngineError>,
+}
+
+#[derive(Deserialize)]
+struct Object {
+    id: AttachmentId,
+    url: String,
+}
+
+impl DocumentReader<'_> {
+    fn stage(&mut self, Object { id, url }: Object) -> Result<()> {
+        let refuse = |reason| AdmitError::new(format!("object {id}"), reason);
+        let data =
+            url.split_once(";base64,").map(|(_, data)| base64_simd::STANDARD.decode_to_vec(data));
+        let bytes =
+            data.and_then(|bytes| bytes.ok()).ok_or_else(|| refuse(Refusal::InvalidBase64))?;
+        if AttachmentId::of(&bytes) != id {
+            return Err(EngineError::AlteredObject(id));
+        }
+        let (reference, staged) = self.store.stage(bytes).map_err(refuse)?;
+        self.objects.insert(id, reference);
+        self.staged.push(staged);
+        Ok(())
+    }
+}
+
+impl<'de> Visitor<'de> for &mut DocumentReader<'_> {
+    type Value = Vec<Record>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an exported session")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let (mut is_ours, mut records, mut info, mut messages) = (false, Vec::new(), None, None);
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "format" => is_ours = map.next_value::<String>()? == FORMAT,
+                "version" => match map.next_value()? {
+                    1..=VERSION => {}
+                    other => {
+                        return Err(A::Error::custom(format!(
+                            "it is of version {other}, and this attache reads up to {VERSION}"
+                        )));
+                    }
+                },
+                "sessions" => records = map.next_value()?,
+                "objects" => map.next_value_seed(Objects(self))?,
+                "info" => info = Some(map.next_value()?),
+                "messages" => messages = Some(map.next_value()?),
+                _ => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        match (info, messages) {
+            _ if is_ours => Ok(records),
+            (Some(info), Some(messages)) => {
+                zuno::record(&info, messages).map(|record| vec![record]).map_err(A::Error::custom)
+            }
+            _ => Err(A::Error::custom("it is not an export of Attaché or Zuno")),
+        }
+    }
+}
+
+struct Objects<'a, 'store>(&'a mut DocumentReader<'store>);
+
+impl<'de> DeserializeSeed<'de> for Objects<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Objects<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of objects")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut objects: A) -> Result<(), A::Error> {
+        while let Some(object) = objects.next_element()? {
+            self.0.stage(object).map_err(|error| A::Error::custom(self.0.refusal.insert(error)))?;
+        }
+        Ok(())
+    }
+}

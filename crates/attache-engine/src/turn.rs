@@ -1,0 +1,209 @@
+//! One turn: an input run to its outcome, through as many model steps as its tools need.
+
+mod exchange;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use attache_content::wire::{Reply, Route, Stop};
+use attache_content::{Explain, Layout, Message, Notice};
+use tokio_util::sync::CancellationToken;
+
+use crate::db::{Result, history, inputs};
+use crate::engine::Engine;
+use crate::error::EngineError;
+use crate::event::{EventKind, Outcome, Status};
+use crate::id::InputId;
+use crate::inbox::{Delivery, Input};
+use crate::session::Session;
+use crate::tools::ToolContext;
+
+const MAX_STEPS: usize = 32;
+
+pub(crate) struct Turn {
+    engine: Engine,
+    session: Arc<Session>,
+    interrupt: CancellationToken,
+    with_tools: bool,
+    /// The inputs that enter the history with the next request. They wait until it is assembled, so
+    /// one that cannot be sent never gets there.
+    joining: Vec<Input>,
+    /// The inputs that this turn answers.
+    inputs: Vec<InputId>,
+    /// Steers that did not fit this turn, and wait for one of their own.
+    deferred: HashSet<InputId>,
+    /// The sequence number of its first message, once it has one.
+    start: Option<u64>,
+    outcome: Outcome,
+}
+
+impl Turn {
+    /// Fails only if the outcome cannot be recorded. The caller holds the session's lock.
+    pub(crate) async fn run(
+        engine: Engine,
+        session: Session,
+        first: Input,
+        interrupt: CancellationToken,
+    ) -> Result<()> {
+        let model = first.model.clone();
+        let mut turn = Self {
+            engine,
+            session: Arc::new(session),
+            interrupt,
+            with_tools: first.tools,
+            inputs: vec![first.id.clone()],
+            joining: vec![first],
+            deferred: HashSet::new(),
+            start: None,
+            outcome: Outcome::default(),
+        };
+        let result = turn.steps(&model).await;
+        turn.finish(result).await
+    }
+
+    async fn steps(&mut self, model: &str) -> Result<Status> {
+        let route = self.engine.route(Some(model), None)?;
+        for _ in 0..MAX_STEPS {
+            let reply = match self.exchange(&route).await? {
+                Ok(reply) => reply,
+                Err(status) => return Ok(status),
+            };
+            self.call_tools(&route, &reply).await?;
+            match reply.stop {
+                _ if self.interrupt.is_cancelled() && reply.calls().next().is_some() => {
+                    return Ok(Status::Interrupted);
+                }
+                Stop::Interrupted => return Ok(Status::Interrupted),
+                Stop::Length => return Ok(Status::Truncated),
+                Stop::Refusal => return Ok(Status::Declined),
+                Stop::Done => {}
+            }
+            self.joining = self.steers().await?;
+            if self.joining.is_empty() && reply.calls().next().is_none() {
+                return Ok(Status::Answered);
+            }
+        }
+        Ok(Status::StepLimit)
+    }
+
+    async fn steers(&self) -> Result<Vec<Input>> {
+        let session = self.session.clone();
+        let mut pending = self
+            .engine
+            .blocking(move |engine| engine.0.db.read(|db| inputs::pending(db, &session.id)))
+            .await?;
+        pending.retain(|input| {
+            input.delivery == Delivery::Steer && !self.deferred.contains(&input.id)
+        });
+        Ok(pending)
+    }
+
+    /// A call that an interruption leaves without a result is given one when requests are assembled.
+    async fn call_tools(&mut self, route: &Route, reply: &Reply) -> Result<()> {
+        let context = ToolContext {
+            engine: self.engine.clone(),
+            session: self.session.clone(),
+            route: route.clone(),
+            interrupt: self.interrupt.clone(),
+            enabled: self.with_tools,
+        };
+        for call in reply.calls() {
+            if self.interrupt.is_cancelled() {
+                break;
+            }
+            self.emit(EventKind::ToolCall { call: call.clone() });
+            let (output, is_error) = context.call(call).await;
+            let (call_id, parts, notices) =
+                (call.id.clone(), output.parts.clone(), output.notices.clone());
+            let message =
+                Message::Tool { call_id: call_id.clone(), parts: parts.clone(), is_error };
+            let session = self.session.clone();
+            let record = move |engine: &Engine| {
+                output.publish(engine.store())?;
+                engine.0.db.write(|db| {
+                    output.restore(engine.store())?;
+                    history::append(db, &session.id, message)
+                })
+            };
+            self.engine.blocking(record).await?;
+            notices.into_iter().for_each(|notice| self.notify(notice));
+            self.emit(EventKind::ToolResult { call_id, parts, is_error });
+        }
+        Ok(())
+    }
+
+    /// Records an answer together with the layout of the request that got it.
+    async fn record(&mut self, route: &Route, mut reply: Reply, layout: Layout) -> Result<Reply> {
+        self.outcome.usage += reply.usage;
+        let text = reply.text();
+        if !text.is_empty() && !self.outcome.answer.is_empty() {
+            self.outcome.answer.push_str("\n\n");
+        }
+        self.outcome.answer.push_str(&text);
+
+        let (session, model) = (self.session.clone(), route.id());
+        let record = move |db: &_| {
+            reply.name_calls(history::next_seq(db, &session.id)?);
+            history::save_layout(db, &session.id, &model, &layout)?;
+            history::append(db, &session.id, Message::Assistant { model, reply: reply.clone() })
+                .map(|()| reply)
+        };
+        self.engine.blocking(|engine| engine.0.db.write(record)).await
+    }
+
+    async fn finish(mut self, result: Result<Status>) -> Result<()> {
+        let rejected_from =
+            self.start.filter(|_| matches!(result, Err(EngineError::Rejected { .. })));
+        self.outcome.status = result.unwrap_or_else(|error| {
+            self.outcome.error = Some(error.report());
+            if error.is_retryable() { Status::Unavailable } else { Status::Failed }
+        });
+        let cut_short = match self.outcome.status {
+            // Whoever cancelled the input has recorded that.
+            Status::Cancelled => return Ok(()),
+            Status::Truncated => {
+                Some(("answer_truncated", "the answer reached the model's output limit".to_owned()))
+            }
+            Status::Declined => Some((
+                "answer_declined",
+                "the model or the provider's filter declined to answer".to_owned(),
+            )),
+            Status::StepLimit => Some((
+                "step_limit",
+                format!("the turn stopped after {MAX_STEPS} steps; prompt again to go on"),
+            )),
+            _ => None,
+        };
+        if let Some((code, message)) = cut_short {
+            self.notify(Notice::new(code, message));
+        }
+
+        let Self { engine, session, inputs, outcome, .. } = self;
+        engine
+            .blocking(move |engine| {
+                let recorded = engine.0.db.write(|db| {
+                    rejected_from
+                        .map_or(Ok(()), |seq| history::mark_failed(db, &session.id, seq))?;
+                    inputs.iter().try_for_each(|id| inputs::finish(db, &session.id, id, &outcome))
+                });
+                let outcome = match &recorded {
+                    Ok(()) => outcome,
+                    Err(error) => {
+                        Outcome { status: Status::Failed, error: Some(error.report()), ..outcome }
+                    }
+                };
+                engine.emit(&session.id, EventKind::Finished { inputs, outcome });
+                recorded
+            })
+            .await
+    }
+
+    fn emit(&self, kind: EventKind) {
+        self.engine.emit(&self.session.id, kind);
+    }
+
+    fn notify(&mut self, notice: Notice) {
+        self.outcome.notices.push(notice.clone());
+        self.emit(EventKind::Notice(notice));
+    }
+}

@@ -1,0 +1,13 @@
+//! Tests of the public interface, against the strict scripted provider.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod compaction;
+mod inbox;
+mod long_sessions;
+mod providers;
+mod recovery;
+mod rig;
+mod storage;
+mod tools;
+mod transfer;

@@ -1,0 +1,135 @@
+use std::collections::HashSet;
+
+use attache_engine::Status;
+use attache_testkit::images::{decode, photo_jpeg, png_of_size, small_png};
+use attache_testkit::provider::{APIS, Answer, Limits, Received};
+use serde_json::json;
+
+use crate::rig::{Rig, error_code, notice_codes};
+
+/// The statuses of the requests so far, none of which may repeat a body.
+fn statuses(requests: &[Received]) -> Vec<u16> {
+    assert_eq!(
+        requests.iter().map(|request| &request.body).collect::<HashSet<_>>().len(),
+        requests.len(),
+        "a body was sent twice"
+    );
+    requests.iter().map(|request| request.status).collect()
+}
+
+fn reject(rig: &Rig, image: Vec<u8>) {
+    rig.provider.set_rule(move |request| {
+        request.images.contains(&image).then(|| Answer::error(400, json!({ "message": "Nein." })))
+    });
+}
+
+#[tokio::test]
+async fn a_hidden_body_cap_is_learned_once() {
+    for api in APIS {
+        let (rig, images) = (Rig::new(api), [1, 2, 3, 4].map(|seed| png_of_size(400, seed)));
+        rig.provider.set_limits(Limits { body_bytes: 1_000_000, ..Limits::default() });
+        let outcome = rig.ask("Three", &[&images[0], &images[1], &images[2]]).await;
+        assert_eq!(notice_codes(&outcome), ["replanned", "images_shrunk"]);
+        rig.ask("One more", &[&images[3]]).await;
+        let requests = rig.provider.take();
+        assert_eq!(statuses(&requests), [413, 200, 200], "{api}");
+        assert!(requests[1].images.len() == 3 && requests[2].images.last() == Some(&images[3]));
+    }
+}
+
+#[tokio::test]
+async fn an_old_image_that_is_rejected_in_unfamiliar_words_gives_way() {
+    for api in APIS {
+        let rig = Rig::new(api);
+        rig.provider.script([Answer::text("Fine.").reasoned()]);
+        rig.ask("One", &[&small_png(1)]).await;
+        reject(&rig, small_png(1));
+        rig.ask("Two", &[&small_png(2)]).await;
+        rig.ask("Three", &[&small_png(3)]).await;
+        let requests = rig.provider.take();
+        assert_eq!(statuses(&requests), [200, 400, 200, 200], "{api}");
+        assert_eq!(requests[3].images, [small_png(2), small_png(3)]);
+    }
+}
+
+#[tokio::test]
+async fn a_prompt_that_stays_rejected_fails_alone() {
+    for api in APIS {
+        let rig = Rig::new(api);
+        reject(&rig, small_png(2));
+        rig.ask("One", &[&small_png(1)]).await;
+        let outcome = rig.turn("Two", &[&small_png(2)]).await;
+        assert!(
+            error_code(&outcome) == "provider_rejected"
+                && outcome.error.unwrap().message.contains("shot.png")
+        );
+        rig.ask("Three", &[&small_png(3)]).await;
+        let requests = rig.provider.take();
+        assert_eq!(statuses(&requests), [200, 400, 400, 200], "{api}");
+        assert_eq!(
+            requests[3].images,
+            [small_png(1), small_png(3)],
+            "what did not work is not remembered"
+        );
+    }
+}
+
+#[tokio::test]
+async fn words_that_are_rejected_do_not_break_the_session_either() {
+    let rig = Rig::new("openai-chat");
+    rig.provider
+        .set_rule(|request| request.text.contains("poison").then(|| Answer::error(400, json!({}))));
+    assert_eq!(rig.turn("poison", &[]).await.status, Status::Failed);
+    rig.ask("Sorry", &[]).await;
+    rig.ask("Again", &[]).await;
+    assert_eq!(statuses(&rig.provider.take()), [400, 400, 200, 200]);
+}
+
+#[tokio::test]
+async fn a_structured_code_costs_only_the_image_that_it_names() {
+    let rig = Rig::new("anthropic");
+    rig.ask("Two", &[&small_png(1), &small_png(2)]).await;
+    rig.provider.set_rule(|request| {
+        let path =
+            &request.image_paths[request.images.iter().position(|image| *image == small_png(2))?];
+        Some(Answer::error(
+            400,
+            json!({ "details": { "error_code": "media_processing_failed", "paths": [path] } }),
+        ))
+    });
+    rig.ask("Go on", &[]).await;
+    assert_eq!(rig.provider.take().pop().unwrap().images, [small_png(1)]);
+
+    let details =
+        json!({ "error_code": "image_dimensions_too_large", "max_side_length_pixels": 500 });
+    rig.provider.script([Answer::error(400, json!({ "details": details }))]);
+    rig.ask("Large", &[&photo_jpeg(1000, 600)]).await;
+    let images = rig.provider.take().pop().unwrap().images;
+    assert_eq!((images.len(), decode(&images[1]).width()), (2, 500));
+}
+
+#[tokio::test]
+async fn there_are_at_most_three_replans() {
+    let rig = Rig::new("openai-chat");
+    rig.provider.set_limits(Limits { body_bytes: 10, ..Limits::default() });
+    assert_eq!(rig.turn("Big", &[&png_of_size(1000, 1)]).await.status, Status::Failed);
+    assert_eq!(statuses(&rig.provider.take()), [413; 4]);
+}
+
+#[tokio::test]
+async fn an_error_with_another_cause_costs_no_image() {
+    let rig = Rig::new("gemini");
+    let errors = [
+        (400, json!({ "details": [{ "reason": "API_KEY_INVALID" }] })),
+        (404, json!({})),
+        (429, json!({ "type": "insufficient_quota" })),
+        (400, json!({ "code": "context_length_exceeded" })),
+    ];
+    for (seed, (status, error)) in (0..).zip(errors) {
+        rig.provider.script([Answer::error(status, error)]);
+        assert_eq!(rig.turn("Look", &[&small_png(seed)]).await.status, Status::Failed);
+    }
+    rig.ask("Now?", &[]).await;
+    let requests = rig.provider.take();
+    assert_eq!((statuses(&requests), requests[4].images.len()), (vec![400, 404, 429, 400, 200], 4));
+}
