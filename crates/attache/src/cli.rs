@@ -1,0 +1,204 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use attache_engine::{DEFAULT_GRACE, SessionId};
+use clap::{ArgGroup, Args, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  attache run \"Explain the evidence\" -f screenshot.png -f notes.txt
+  attache run -c \"Compare it with @src/main.rs:20-60\"
+  cargo test 2>&1 | attache run \"Why does this fail?\" --tail
+  attache pack -f photo.jpg --out seen/     see what a model would get; needs no key
+
+Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 the provider failed and a retry may work.";
+
+/// A terminal AI agent whose attachments always arrive.
+#[derive(Debug, Parser)]
+#[command(name = "attache", version, after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Send one prompt and print the answer
+    Run(PromptArgs),
+    /// Show what `run` would send, without a key and without sending it
+    Pack {
+        #[command(flatten)]
+        prompt: PromptArgs,
+        /// Also write the images, as the model gets them, into this folder
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Normalise images into the store and print their references
+    Admit(AdmitArgs),
+    /// List, show, move and clean up sessions
+    #[command(subcommand)]
+    Session(SessionCommand),
+    /// Remove stored images that no session refers to
+    Gc {
+        /// Keep images that were admitted within this time
+        #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_GRACE.as_secs())]
+        grace: u64,
+    },
+    /// Check the configuration, the database and every stored image
+    Doctor,
+    /// List the models that can be used now
+    Models,
+    /// Print the JSON Schema of attache.json
+    Schema,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Which model and session to use.
+#[derive(Debug, Args)]
+pub(crate) struct Target {
+    /// The model, as provider/model
+    #[arg(short, long)]
+    pub model: Option<String>,
+    /// Continue this project's latest session
+    #[arg(short = 'c', long = "continue", conflicts_with = "session")]
+    pub resume: bool,
+    /// Continue this session
+    #[arg(short, long, value_name = "ID")]
+    pub session: Option<SessionId>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct PromptArgs {
+    /// What to ask; @path mentions attach project files
+    pub prompt: Vec<String>,
+    /// Attach a path, PATH:20-60, DIR/, or a file: or data: URL; repeatable
+    #[arg(short, long = "file", value_name = "FILE")]
+    pub files: Vec<OsString>,
+    #[command(flatten)]
+    pub target: Target,
+    /// Expand this prompt template, with PROMPT as its arguments
+    #[arg(long, value_name = "NAME")]
+    pub command: Option<String>,
+    /// Print one JSON event a line
+    #[arg(long)]
+    pub json: bool,
+    /// Keep the end of text that is too long, rather than refuse it
+    #[arg(long)]
+    pub tail: bool,
+    /// Attach the files you name even if they may hold secrets
+    #[arg(long)]
+    pub allow_denied: bool,
+    /// Treat @ in the prompt as plain text
+    #[arg(long)]
+    pub no_mentions: bool,
+    /// Do not let the model read the project
+    #[arg(long)]
+    pub no_tools: bool,
+    /// Do not attach standard input
+    #[arg(long)]
+    pub no_stdin: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct AdmitArgs {
+    /// Paths, or file: or data: URLs
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<OsString>,
+    /// Also write each object into this folder, named by its digest
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print one JSON line for each input
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum SessionCommand {
+    /// List sessions, the latest first
+    List {
+        /// Print one JSON line for each session
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a session's messages, pending input and children
+    Show {
+        /// The session
+        id: SessionId,
+    },
+    /// Print a session, with its children and images, as one JSON document
+    Export {
+        /// The session
+        id: SessionId,
+        /// Leave images as references, which only this store can import
+        #[arg(long)]
+        no_inline: bool,
+    },
+    /// Restore an exported session into this project
+    Import {
+        /// The document, or - for standard input
+        file: PathBuf,
+    },
+    /// Replace the answered history with a summary in future requests
+    Compact {
+        /// The session
+        id: SessionId,
+        /// The model that writes the summary
+        #[arg(short, long)]
+        model: Option<String>,
+    },
+    /// Take attachments out of future requests; the record stays as it is
+    #[command(group = ArgGroup::new("which").required(true))]
+    Detach {
+        /// The session
+        id: SessionId,
+        /// Ids or file names
+        #[arg(value_name = "ATTACHMENT", group = "which")]
+        attachments: Vec<String>,
+        /// Every image
+        #[arg(long, group = "which")]
+        all: bool,
+    },
+    /// Cancel an input that has not started
+    Cancel {
+        /// The session
+        id: SessionId,
+        /// The input, as `show` lists it
+        input: attache_engine::InputId,
+    },
+    /// Delete a session and its children
+    Delete {
+        /// The session
+        id: SessionId,
+    },
+    /// List the sessions that have been idle for a time, and delete them if told to
+    Prune {
+        /// How long idle
+        #[arg(long, value_name = "DAYS")]
+        older_than: u32,
+        /// Delete them for good, and collect their images
+        #[arg(long, requires = "yes")]
+        delete: bool,
+        /// Confirm --delete
+        #[arg(long, requires = "delete")]
+        yes: bool,
+    },
+}
+
+impl Cli {
+    /// Whether a program is reading standard output, and so should find the error there too.
+    pub(crate) fn wants_json(&self) -> bool {
+        matches!(
+            self.command,
+            Command::Run(PromptArgs { json: true, .. })
+                | Command::Pack { prompt: PromptArgs { json: true, .. }, .. }
+                | Command::Admit(AdmitArgs { json: true, .. })
+                | Command::Session(SessionCommand::List { json: true })
+        )
+    }
+}

@@ -1,0 +1,80 @@
+//! One module for each sub-command, or for a few that belong together.
+
+mod admit;
+mod pack;
+mod prompt;
+mod run;
+mod session;
+mod upkeep;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use attache_engine::Engine;
+use clap::CommandFactory;
+
+use crate::cli::{Cli, Command};
+use crate::config;
+use crate::output::{self, Result};
+
+pub(crate) fn dispatch(cli: Cli) -> Result {
+    match cli.command {
+        Command::Run(args) => run::run(&open()?, &args),
+        Command::Pack { prompt, out } => pack::pack(&open()?, &prompt, out.as_deref()),
+        Command::Admit(args) => admit::admit(&open()?, &args),
+        Command::Session(command) => session::session(&open()?, command).map(succeed),
+        Command::Gc { grace } => upkeep::collect(&open()?, Duration::from_secs(grace)).map(succeed),
+        Command::Doctor => upkeep::doctor(),
+        Command::Models => upkeep::models(&open()?).map(succeed),
+        Command::Schema => output::line(config::schema()).map(succeed),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "attache", &mut script);
+            output::bytes(&script).map(succeed)
+        }
+    }
+}
+
+fn open() -> Result<Engine> {
+    Ok(Engine::open(config::settings()?)?)
+}
+
+fn succeed((): ()) -> ExitCode {
+    ExitCode::SUCCESS
+}
+
+/// Runs async work on this thread. Starting no workers keeps a short command short.
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| output::io_failure("start", &error))?;
+    let result = runtime.block_on(work);
+    // Image work that an interruption abandoned is not waited for.
+    runtime.shutdown_timeout(Duration::from_millis(200));
+    result
+}
+
+/// Resolves when the user or the system asks the process to stop.
+async fn stop_requested() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        return tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        };
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
+
+/// A bar on standard error, which shows only on a terminal and only for a batch.
+fn progress_bar(items: usize) -> indicatif::ProgressBar {
+    const MIN_ITEMS: usize = 4;
+    if items < MIN_ITEMS {
+        indicatif::ProgressBar::hidden()
+    } else {
+        indicatif::ProgressBar::new(items as u64)
+    }
+}

@@ -1,0 +1,113 @@
+//! `attache run`: the answer on standard output, and all else on standard error.
+
+use std::process::ExitCode;
+
+use attache_content::{Report, displayable};
+use attache_engine::{Engine, Event, EventKind, InputId, Outcome, SessionId, Status};
+
+use super::{block_on, prompt, stop_requested};
+use crate::cli::PromptArgs;
+use crate::output::{self, Result};
+
+pub(super) fn run(engine: &Engine, args: &PromptArgs) -> Result {
+    let session = prompt::session(engine, &args.target)?;
+    let submission = prompt::submission(engine, &session, args)?;
+    block_on(async {
+        let mut events = engine.subscribe();
+        let input = engine.submit(&session.id, submission).await?;
+        let mut printer = Printer {
+            session: session.id,
+            input,
+            json: args.json,
+            ours: false,
+            shown: String::new(),
+        };
+        let mut turn = engine.run(&printer.session, &printer.input);
+        let outcome = loop {
+            tokio::select! {
+                biased;
+                Some(event) = events.recv() => printer.show(&event)?,
+                outcome = &mut turn => break outcome?,
+                () = stop_requested() => {
+                    // This fails once the input has started, and then its turn is interrupted.
+                    let _ = engine.cancel(&printer.session, &printer.input);
+                    engine.shut_down().await;
+                }
+            }
+        };
+        while let Ok(event) = events.try_recv() {
+            printer.show(&event)?;
+        }
+        printer.finish(outcome)
+    })
+}
+
+struct Printer {
+    session: SessionId,
+    input: InputId,
+    json: bool,
+    /// Whether the running turn answers our input, rather than one that was waiting before it.
+    ours: bool,
+    shown: String,
+}
+
+impl Printer {
+    fn show(&mut self, event: &Event) -> Result<()> {
+        match &event.kind {
+            _ if event.session != self.session => return Ok(()),
+            EventKind::Started { input, .. } if *input == self.input => self.ours = true,
+            EventKind::Started { input, .. } if !self.ours => {
+                output::aside(format_args!(
+                    "note: first answering {input}, which was waiting in this session"
+                ));
+                return Ok(());
+            }
+            EventKind::Finished { .. } => return Ok(()),
+            EventKind::Text { .. } | EventKind::Reasoning { .. } if !self.ours => return Ok(()),
+            _ => {}
+        }
+        match &event.kind {
+            _ if self.json => output::json_line(event)?,
+            EventKind::Text { text } => {
+                self.shown.push_str(text);
+                output::text(text)?;
+            }
+            EventKind::ToolCall { call } => {
+                let line_end = if self.shown.is_empty() { "" } else { "\n" };
+                output::aside(format_args!(
+                    "{line_end}> {} {}",
+                    call.name,
+                    displayable(&call.arguments, 200)
+                ));
+            }
+            EventKind::Notice(notice) => output::notice(notice),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, mut outcome: Outcome) -> Result {
+        if matches!(outcome.status, Status::Interrupted | Status::Cancelled) {
+            let hint = format!("go on with `attache run -s {}`", self.session);
+            outcome.error = Some(Report::new("interrupted", "the turn was interrupted", hint));
+        }
+        let error = outcome.error.clone();
+        if self.json {
+            output::json_line(&Event {
+                session: self.session,
+                kind: EventKind::Finished { inputs: vec![self.input], outcome },
+            })?;
+        } else {
+            // Another process that held the session may have answered for us.
+            if !self.ours {
+                outcome.notices.iter().for_each(output::notice);
+                output::text(&outcome.answer)?;
+                self.shown = outcome.answer;
+            }
+            if !self.shown.is_empty() && !self.shown.ends_with('\n') {
+                output::line("")?;
+            }
+        }
+        Ok(error.map_or(ExitCode::SUCCESS, |report| output::fail(&report, false)))
+    }
+}

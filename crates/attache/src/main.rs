@@ -1,0 +1,16 @@
+//! The `attache` command: arguments, configuration, printing and exit codes.
+
+mod cli;
+mod commands;
+mod config;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let cli = cli::Cli::parse();
+    let json = cli.wants_json();
+    commands::dispatch(cli).unwrap_or_else(|report| output::fail(&report, json))
+}

@@ -1,0 +1,9 @@
+//! Tests of the real binary, in an environment of its own.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod config;
+mod crashes;
+mod run;
+mod sandbox;
+mod sessions;
