@@ -13,13 +13,14 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use attache_image::{Format, Policy};
+use attache_image::Policy;
 
 pub use self::admitted::Admitted;
 pub use self::error::{AdmitError, Refusal};
 pub use self::kind::Foreign;
 use self::kind::Kind;
-use self::load::{Content, Loaded};
+use self::load::Content;
+pub use self::load::Loaded;
 pub use self::text::{Oversize, TextLimits};
 use crate::media_type::{declared_format, essence};
 use crate::name::{DisplayName, displayable};
@@ -141,13 +142,20 @@ impl Admitter {
 
     /// Admits one attachment.
     pub fn admit(&self, attachment: Attachment) -> Result<Admitted, AdmitError> {
-        let label = attachment.label();
-        let admitted = self.load(attachment).and_then(|loaded| self.interpret(loaded));
+        let admitted = self.load(attachment).and_then(|loaded| self.admit_loaded(loaded));
         (self.on_progress)();
-        admitted.map_err(|reason| AdmitError::new(label, reason))
+        admitted
     }
 
-    fn interpret(&self, Loaded { about, content }: Loaded) -> Result<Admitted, Refusal> {
+    /// The second half of [`Self::admit`].
+    pub fn admit_loaded(
+        &self,
+        Loaded { label, about, content }: Loaded,
+    ) -> Result<Admitted, AdmitError> {
+        self.interpret(about, content).map_err(|reason| AdmitError::new(label, reason))
+    }
+
+    fn interpret(&self, about: About, content: Content) -> Result<Admitted, Refusal> {
         let (bytes, declared) = match content {
             Content::Folder(_) if self.options.images_only => {
                 return Err(Refusal::NotAnImage { actual: "a directory" });
@@ -166,6 +174,10 @@ impl Admitter {
                 Ok(Admitted::image(image, bytes.len() as u64, about))
             }
             Kind::Text(text) => self.admit_text(&text, about),
+            Kind::Foreign(Foreign::Bmp | Foreign::Tiff) if about.from_clipboard => {
+                let image = attache_image::normalize_bitmap(&bytes, &self.rules.image)?;
+                Ok(Admitted::image(image, bytes.len() as u64, about))
+            }
             Kind::Foreign(format) => Err(Refusal::Foreign(format)),
             Kind::Binary(Refusal::UnknownBinary | Refusal::BadEncoding { .. })
                 if self.options.images_only || about.is_named_like_image() =>
@@ -207,6 +219,7 @@ struct About {
     description: Option<String>,
     lines: Option<LineRange>,
     piped: bool,
+    from_clipboard: bool,
 }
 
 impl About {
@@ -248,10 +261,14 @@ impl About {
 /// An image must be declared as what it is, and nothing else may be declared as such an image.
 fn check_declared(declared: Option<&str>, kind: &Kind<'_>) -> Result<(), Refusal> {
     let Some(declared) = declared else { return Ok(()) };
-    let detected: Option<Format> =
-        if let Kind::Image(format) = kind { Some(*format) } else { None };
-    let says_nothing = matches!(&*essence(declared), "" | "application/octet-stream");
-    if says_nothing || declared_format(declared) == detected {
+    let agrees = match (essence(declared).as_str(), kind) {
+        ("" | "application/octet-stream", _) => true,
+        (_, Kind::Image(format)) => declared_format(declared) == Some(*format),
+        ("image/bmp", kind) => matches!(kind, Kind::Foreign(Foreign::Bmp)),
+        ("image/tiff", kind) => matches!(kind, Kind::Foreign(Foreign::Tiff)),
+        _ => declared_format(declared).is_none(),
+    };
+    if agrees {
         return Ok(());
     }
     Err(Refusal::MediaTypeMismatch {

@@ -27,6 +27,7 @@
 
 mod admit;
 mod conversation;
+mod helper;
 mod media_type;
 mod name;
 mod part;
@@ -37,16 +38,17 @@ mod source;
 mod store;
 
 pub use admit::{
-    AdmitError, Admitted, Admitter, Foreign, Options, Oversize, Refusal, Rules, TextLimits,
+    AdmitError, Admitted, Admitter, Foreign, Loaded, Options, Oversize, Refusal, Rules, TextLimits,
 };
 pub use attache_image as image;
 pub use attache_wire as wire;
 pub use conversation::{Conversation, Entry, Message, Position};
+pub use helper::{HelperOutput, run_helper};
 pub use media_type::declared_format;
 pub use name::{DisplayName, displayable, printable};
 pub use part::{Extent, ImagePart, InlinePart, Link, Origin, Part, TextKind, TextPart};
 pub use reference::{AttachmentId, ImageRef};
 pub use report::{Explain, Notice, Report, human_bytes};
 pub use request::{Assembled, Assembler, Layout, RequestError, SentImage, plan, text_tokens};
-pub use source::{Attachment, Deny, Host, LineRange, Project, Source, unix_newlines};
+pub use source::{Attachment, Deny, Host, LineRange, Project, Source, mention_of, unix_newlines};
 pub use store::{Staged, Store, StoreError, StoredFile, create_private_dir};

@@ -6,6 +6,7 @@ mod layout;
 mod pictures;
 pub mod plan;
 mod project;
+mod recovery;
 mod rendition;
 
 use std::sync::Arc;
@@ -65,6 +66,8 @@ pub struct SentImage {
     pub size: Size,
     /// Its estimated cost.
     pub tokens: u64,
+    /// Whether no accepted request to this route has held it yet.
+    pub is_new: bool,
     /// Whether the user attached it in the running turn.
     pub is_current: bool,
 }
@@ -104,7 +107,7 @@ impl<'a> Assembler<'a> {
         loop {
             pictures.render(&renderer, Room { images: max_images, bytes: budget })?;
             let projected = project::project(conversation, &pictures, layout, route);
-            let images = pictures.sent(route);
+            let images = pictures.sent(route, layout);
             let image_bytes: u64 =
                 images.iter().map(|image| base64_len(image.bytes.len() as u64)).sum();
             let text_bytes = projected.request.body_len(route).saturating_sub(image_bytes);
@@ -125,7 +128,7 @@ impl<'a> Assembler<'a> {
                             reasoning_after: projected.reasoning_after,
                             ..layout.clone()
                         },
-                        notices: pictures.notices(),
+                        notices: pictures.notices(&renderer, layout),
                         tokens: text_tokens(text_bytes)
                             + images.iter().map(|image| image.tokens).sum::<u64>(),
                         images,

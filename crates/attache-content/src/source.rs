@@ -12,6 +12,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub use self::deny::Deny;
+pub use self::mention::mention_of;
 pub(crate) use self::mention::mentions;
 pub use self::paste::{Host, unix_newlines};
 pub use self::project::Project;
@@ -54,6 +55,13 @@ pub enum Source {
         bytes: Vec<u8>,
         /// The media type that came with them. An image type must agree with the bytes.
         declared: Option<String>,
+    },
+    /// A clipboard's picture. BMP and TIFF are taken too, since they are only its transport.
+    Clipboard {
+        /// The contents.
+        bytes: Vec<u8>,
+        /// The media type that it was offered as, which must agree with the bytes.
+        declared: String,
     },
     /// Base64 text, whose length is checked before it is decoded.
     Base64 {
@@ -109,6 +117,7 @@ impl Attachment {
             (None, Source::Url(url)) if uri::is_data_url(url) => "the data: URL".into(),
             (None, Source::Url(url)) => url.into(),
             (None, Source::Bytes { .. } | Source::Base64 { .. }) => "the attached data".into(),
+            (None, Source::Clipboard { .. }) => "the clipboard".into(),
             (None, Source::Piped(_)) => "standard input".into(),
         };
         displayable(&label, 1024)

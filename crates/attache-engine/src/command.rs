@@ -57,12 +57,25 @@ impl Command {
         &self,
         admitter: &Admitter,
         arguments: &str,
+        files: Vec<Attachment>,
+    ) -> Result<Admitted> {
+        self.prompt_as_typed(admitter, arguments, arguments, files)
+    }
+
+    /// As [`Self::prompt`], but mentions are looked for only in `typed`, which is the arguments
+    /// with any pasted `@` blanked out.
+    pub fn prompt_as_typed(
+        &self,
+        admitter: &Admitter,
+        arguments: &str,
+        typed: &str,
         mut files: Vec<Attachment>,
     ) -> Result<Admitted> {
-        let text = self.expand(arguments);
-        let typed = admitter.mentions(arguments)?;
-        let (by_user, by_template) =
-            admitter.mentions(&text)?.into_iter().partition(|mention| typed.contains(mention));
+        let (text, named) = (self.expand(arguments), admitter.mentions(typed)?);
+        let (by_user, by_template) = admitter
+            .mentions(&self.expand(typed))?
+            .into_iter()
+            .partition(|mention| named.contains(mention));
         files.extend::<Vec<_>>(by_user);
         let mut prompt = admitter.admit_all(files)?;
         // A project's template may mention files too, but what the user allowed does not cover them.

@@ -2,18 +2,23 @@
 
 use std::fmt::Write;
 
-use attache_content::wire::{Block, Failure, Message as WireMessage, Request, Route, Stop};
+use attache_content::wire::{Block, Cause, Failure, Message as WireMessage, Request, Route, Stop};
 use attache_content::{Assembled, Conversation, Entry, Message, Notice};
 
 use crate::db::{Result, history};
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::id::SessionId;
+use crate::provider::failed;
 
 const DEFAULT_CONTEXT: u64 = 128_000;
 const THRESHOLD_PERCENT: u64 = 80;
 /// At three to four bytes a token, this much transcript fills about half of the context.
 const TRANSCRIPT_BYTES_PER_TOKEN: u64 = 2;
+
+const MIN_PIECE_BYTES: u64 = 1024;
+/// How many of the latest images stay within the model's reach by id.
+const LISTED_IMAGES: usize = 20;
 
 const INSTRUCTIONS: &str = "Summarise the conversation that you are given, for an assistant that \
     will carry it on with nothing but your summary. Keep the user's goals, the decisions, the open \
@@ -33,6 +38,23 @@ pub(crate) fn is_nearly_full(
         _ => None,
     });
     request.tokens.max(counted.unwrap_or(0)) > context(route) / 100 * THRESHOLD_PERCENT
+}
+
+/// Which refusals of a request compaction would answer. It turns images into labels, so it is not
+/// tried for a claim about the context that our own estimate does not bear out.
+pub(crate) fn is_worth_compacting(
+    route: &Route,
+    request: &Assembled,
+) -> impl Fn(&Cause) -> bool + use<> {
+    let costs_no_image = request.images.iter().all(|image| image.is_current);
+    let is_half_full = request.tokens > context(route) / 2;
+    let image_bytes: usize = request.images.iter().map(|image| image.bytes.len()).sum();
+    let is_mostly_text = image_bytes * 3 < request.body.len();
+    move |cause| match cause {
+        Cause::ContextLength => costs_no_image || is_half_full,
+        Cause::BodyTooLarge => is_mostly_text,
+        _ => false,
+    }
 }
 
 fn context(route: &Route) -> u64 {
@@ -76,10 +98,10 @@ impl Engine {
 
         // A history too long for one request is folded into the summary a piece at a time.
         let route = self.discover(route.clone(), false).await?;
-        let piece_bytes = context(&route)
+        let mut piece_bytes = context(&route)
             .saturating_mul(TRANSCRIPT_BYTES_PER_TOKEN)
             .min(route.limits.max_request_bytes / 4)
-            .max(1024);
+            .max(MIN_PIECE_BYTES);
         let transcript = transcript(&Conversation {
             entries: entries.clone(),
             detached,
@@ -87,26 +109,42 @@ impl Engine {
         });
         let (mut rest, mut summary) = (transcript.as_str(), String::new());
         while !rest.is_empty() {
-            let piece;
-            (piece, rest) = rest.split_at(rest.floor_char_boundary(piece_bytes as usize));
+            let (piece, later) = rest.split_at(rest.floor_char_boundary(piece_bytes as usize));
             let earlier = if summary.is_empty() {
-                summary
+                String::new()
             } else {
                 format!("Summary of what came before:\n{summary}\n\n")
             };
             let messages = vec![WireMessage::User(vec![Block::Text(earlier + piece)])];
             let request =
                 Request { system: INSTRUCTIONS.to_owned(), messages, ..Request::default() };
-            let reply = self.ask(session, &route, request.to_body(&route).into(), |_| {}).await?;
+            let reply =
+                match self.ask(session, &route, request.to_body(&route).into(), |_| {}).await {
+                    Err(EngineError::Provider { failure, .. })
+                        if matches!(failure.cause, Cause::ContextLength | Cause::BodyTooLarge)
+                            && piece.len() as u64 >= 2 * MIN_PIECE_BYTES =>
+                    {
+                        piece_bytes = piece.len() as u64 / 2;
+                        continue;
+                    }
+                    reply => reply?,
+                };
+            rest = later;
             summary = reply.text();
             if summary.is_empty() || reply.stop == Stop::Refusal {
-                return Err(EngineError::Provider {
-                    model: route.id(),
-                    failure: Failure::transient("it gave no summary").into(),
-                });
+                return Err(failed(&route, Failure::transient("it gave no summary")));
             }
         }
 
+        // Names can recur, so the summary ends with the ids by which the model can reopen images.
+        let images = entries
+            .iter()
+            .filter(|entry| !entry.failed)
+            .flat_map(|entry| entry.message.parts())
+            .filter_map(|part| part.as_image());
+        for image in images.rev().take(LISTED_IMAGES).map(|image| &image.attachment) {
+            summary += &format!("\n[{} is attachment {}]", image.filename, image.id);
+        }
         let (id, message) =
             (session.clone(), Message::Summary { text: summary, through: entries[last].seq });
         self.blocking(move |engine| engine.0.db.write(|db| history::append(db, &id, message)))

@@ -25,6 +25,8 @@ const MIGRATIONS: &[&str] = &[include_str!("db/001-sessions.sql")];
 /// "ATCH", which tells our databases from other SQLite files.
 const APPLICATION_ID: u32 = 0x4154_4348;
 
+const STORES: &str = "attachments/v1";
+
 /// Writers hold the lock for milliseconds, so this is only reached if one is stuck.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -92,6 +94,26 @@ impl Database {
 
     /// Copies of this database beside it that have not been opened yet, and so still share its store.
     pub(crate) fn unopened_copies(&self) -> Vec<Connection> {
+        self.siblings()
+            .filter(|(identity, _)| *identity == self.identity)
+            .map(|(_, copy)| copy)
+            .collect()
+    }
+
+    /// The stores in the data folder that no database there claims, by their path inside it.
+    pub(crate) fn unclaimed_stores(&self) -> Vec<String> {
+        let claimed: Vec<_> =
+            self.siblings().map(|(identity, _)| identity).chain([self.identity.clone()]).collect();
+        let stores = self.path.with_file_name(STORES).read_dir().into_iter().flatten().flatten();
+        let names = stores.filter_map(|entry| entry.file_name().into_string().ok());
+        names
+            .filter(|name| !claimed.contains(name))
+            .map(|name| format!("{STORES}/{name}"))
+            .collect()
+    }
+
+    /// Our other databases in the data folder, each with the name of its store.
+    fn siblings(&self) -> impl Iterator<Item = (String, Connection)> {
         let siblings = self
             .path
             .parent()
@@ -103,15 +125,14 @@ impl Database {
             |path: &Path| ["-wal", "-shm"].iter().any(|end| path.to_string_lossy().ends_with(end));
         let paths = siblings
             .map(|entry| entry.path())
-            .filter(|path| *path != self.path && path.is_file() && !is_side_file(path));
-        let copies = paths.filter_map(|path| {
+            .filter(move |path| *path != self.path && path.is_file() && !is_side_file(path));
+        paths.filter_map(|path| {
             let copy =
                 Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE)
                     .ok()?;
             let (identity, _) = read_identity(&copy, 1).ok()??;
-            (identity == self.identity).then_some(copy)
-        });
-        copies.collect()
+            Some((identity, copy))
+        })
     }
 
     fn transact<T>(
@@ -192,7 +213,7 @@ fn copy_objects(connection: &Connection, from: &Store, to: &Store) -> Result<()>
 }
 
 fn store_of(data_dir: &Path, identity: &str) -> Store {
-    Store::new(data_dir.join("attachments").join("v1").join(identity))
+    Store::new(data_dir.join(STORES).join(identity))
 }
 
 pub(crate) fn private_file(path: &Path) -> io::Result<File> {

@@ -9,6 +9,7 @@ use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use crate::command::Command;
+use crate::completion::PathIndex;
 use crate::db::{Database, Result};
 use crate::error::EngineError;
 use crate::event::{Event, EventKind};
@@ -43,6 +44,7 @@ pub struct Workspace {
     pub admitter: Admitter,
     /// Its prompt templates, by name.
     pub commands: BTreeMap<String, Command>,
+    pub(crate) paths: PathIndex,
 }
 
 impl Engine {
@@ -85,7 +87,11 @@ impl Engine {
             .map_err(|report| EngineError::Project(report.into()))?;
         let admitter = Admitter::new(root, settings.rules)
             .map_err(EngineError::io("open the project folder"))?;
-        let workspace = Arc::new(Workspace { admitter, commands: settings.commands });
+        let workspace = Arc::new(Workspace {
+            admitter,
+            commands: settings.commands,
+            paths: PathIndex::default(),
+        });
         Ok(lock(&self.0.workspaces).entry(root.to_owned()).or_insert(workspace).clone())
     }
 

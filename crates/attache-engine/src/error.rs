@@ -26,7 +26,7 @@ pub enum EngineError {
     #[error("{model} needs a key, and {variable} is not set")]
     NoKey { model: String, variable: String },
     #[error("{model} failed: {failure}")]
-    Provider { model: String, failure: Box<Failure> },
+    Provider { model: String, failure: Box<Failure>, way_out: Option<String> },
     #[error("{model} rejected the prompt{}: {failure}", if attachments.is_empty() { String::new() } else { format!(" with {}", attachments.join(", ")) })]
     Rejected { model: String, failure: Box<Failure>, attachments: Vec<String>, session: SessionId },
     #[error("the prompt has no text and no attachment")]
@@ -132,15 +132,7 @@ impl Explain for EngineError {
             Self::NoKey { variable, .. } => {
                 return format!("set {variable}; `attache pack` shows the request and needs no key");
             }
-            Self::Provider { failure, .. } => match failure.cause {
-                Cause::Transient { .. } => "check that the provider can be reached, and try again",
-                Cause::Credentials => "check the provider's key",
-                Cause::NotFound => "check the model's name and the provider's base_url",
-                Cause::Quota => "check the account's credit and limits, or choose another model",
-                Cause::ContextLength => "attach less, run `attache session compact`, or start a new session",
-                Cause::NoVision => "start the server with --mmproj, or run `attache session detach ID --all`",
-                _ => "check the provider's settings, or choose another model",
-            },
+            Self::Provider { failure, way_out, .. } => return provider_hint(&failure.cause, way_out.as_deref()),
             Self::Rejected { attachments, session, .. } if attachments.is_empty() => {
                 return format!("check the model's settings, or run `attache session compact {session}`");
             }
@@ -177,4 +169,22 @@ fn request_hint(error: &RequestError, history_of: Option<&SessionId>) -> String 
         (_, Some(command)) => format!("{}, or run `attache session {command}`", error.hint()),
         (_, None) => error.hint(),
     }
+}
+
+/// `way_out` is the sub-command of `attache session` that changes what the provider is sent.
+fn provider_hint(cause: &Cause, way_out: Option<&str>) -> String {
+    let first = match cause {
+        Cause::Transient { .. } => "check that the provider can be reached, and try again",
+        Cause::Credentials => return "check the provider's key".to_owned(),
+        Cause::NotFound => return "check the model's name and the provider's base_url".to_owned(),
+        Cause::Quota => {
+            return "check the account's credit and limits, or choose another model".to_owned();
+        }
+        Cause::ContextLength => "send a shorter prompt",
+        Cause::NoVision => "choose a model with image input, or start llama.cpp with --mmproj",
+        _ => "check the provider's settings, or choose another model",
+    };
+    way_out.map_or(first.to_owned(), |command| {
+        format!("{first}; if it keeps failing, run `attache session {command}`")
+    })
 }

@@ -49,7 +49,7 @@ pub struct Input {
     pub id: InputId,
     pub parts: Vec<Part>,
     pub delivery: Delivery,
-    pub model: String,
+    pub model: Option<String>,
     pub tools: bool,
     /// What admission had to say.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -96,7 +96,7 @@ impl Engine {
             id,
             parts: prompt.parts.clone(),
             delivery,
-            model: route.id(),
+            model: Some(route.id()),
             tools,
             notices: prompt.notices.clone(),
         };
@@ -214,7 +214,7 @@ impl Engine {
             }
             // Collection deletes only under the write lock, so what is there now stays.
             prompt.restore(self.store())?;
-            sessions::note_prompt(db, &session.id, &title(&input.parts), &input.model)?;
+            sessions::note_prompt(db, &session.id, &title(&input.parts), input.model.as_deref())?;
             inputs::insert(db, &session.id, &input)
         })?;
         lock(&self.0.unsaved).remove(&session.id);

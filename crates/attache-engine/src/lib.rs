@@ -21,6 +21,7 @@
 
 mod command;
 mod compaction;
+mod completion;
 mod db;
 mod engine;
 mod error;
@@ -39,6 +40,7 @@ mod turn;
 
 pub use attache_content as content;
 pub use command::Command;
+pub use completion::rank;
 pub use engine::{Engine, Workspace};
 pub use error::EngineError;
 pub use event::{Event, EventKind, Outcome, Status};

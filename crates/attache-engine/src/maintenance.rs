@@ -105,6 +105,12 @@ impl Engine {
         Ok((used.len(), problems))
     }
 
+    /// The stores, by their path in the data folder, that a renamed or deleted database has left
+    /// behind. They are never collected, since that database may only have been moved away.
+    pub fn unclaimed_stores(&self) -> Vec<String> {
+        self.0.db.unclaimed_stores()
+    }
+
     /// Reads the object again through its reference, so that the report can name it.
     fn describe_damage(&self, id: AttachmentId, session: &SessionId) -> Result<Option<Report>> {
         let attachments = self.attachments(session)?;

@@ -135,6 +135,6 @@ impl Engine {
     }
 }
 
-fn failed(route: &Route, failure: Failure) -> EngineError {
-    EngineError::Provider { model: route.id(), failure: failure.into() }
+pub(crate) fn failed(route: &Route, failure: Failure) -> EngineError {
+    EngineError::Provider { model: route.id(), failure: failure.into(), way_out: None }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Turn {
     deferred: HashSet<InputId>,
     /// The sequence number of its first message, once it has one.
     start: Option<u64>,
+    /// The first of its messages that no accepted request has held.
+    unaccepted: Option<u64>,
     outcome: Outcome,
 }
 
@@ -55,14 +57,15 @@ impl Turn {
             joining: vec![first],
             deferred: HashSet::new(),
             start: None,
+            unaccepted: None,
             outcome: Outcome::default(),
         };
-        let result = turn.steps(&model).await;
+        let result = turn.steps(model.as_deref()).await;
         turn.finish(result).await
     }
 
-    async fn steps(&mut self, model: &str) -> Result<Status> {
-        let route = self.engine.route(Some(model), None)?;
+    async fn steps(&mut self, model: Option<&str>) -> Result<Status> {
+        let route = self.engine.route(model, Some(&self.session))?;
         for _ in 0..MAX_STEPS {
             let reply = match self.exchange(&route).await? {
                 Ok(reply) => reply,
@@ -143,17 +146,20 @@ impl Turn {
 
         let (session, model) = (self.session.clone(), route.id());
         let record = move |db: &_| {
-            reply.name_calls(history::next_seq(db, &session.id)?);
+            let seq = history::next_seq(db, &session.id)?;
+            reply.name_calls(seq);
             history::save_layout(db, &session.id, &model, &layout)?;
             history::append(db, &session.id, Message::Assistant { model, reply: reply.clone() })
-                .map(|()| reply)
+                .map(|()| (reply, seq))
         };
-        self.engine.blocking(|engine| engine.0.db.write(record)).await
+        let (reply, seq) = self.engine.blocking(|engine| engine.0.db.write(record)).await?;
+        self.unaccepted = Some(seq + 1);
+        Ok(reply)
     }
 
     async fn finish(mut self, result: Result<Status>) -> Result<()> {
         let rejected_from =
-            self.start.filter(|_| matches!(result, Err(EngineError::Rejected { .. })));
+            self.unaccepted.filter(|_| matches!(result, Err(EngineError::Rejected { .. })));
         self.outcome.status = result.unwrap_or_else(|error| {
             self.outcome.error = Some(error.report());
             if error.is_retryable() { Status::Unavailable } else { Status::Failed }
@@ -172,6 +178,9 @@ impl Turn {
                 "step_limit",
                 format!("the turn stopped after {MAX_STEPS} steps; prompt again to go on"),
             )),
+            Status::Answered if self.outcome.answer.is_empty() => {
+                Some(("answer_empty", "the model ended its turn without a word".to_owned()))
+            }
             _ => None,
         };
         if let Some((code, message)) = cut_short {

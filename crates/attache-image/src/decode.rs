@@ -1,5 +1,6 @@
 //! Opens a file as a header and a stream of RGBA rows, whatever its format.
 
+pub(crate) mod bitmap;
 mod gif;
 mod jpeg;
 pub(crate) mod jpeg_segments;
@@ -78,10 +79,7 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
         Format::Gif => gif::open(bytes),
         Format::WebP => webp::open(bytes),
     }?;
-    match source.header.size {
-        size if size.pixels() == 0 => Err(ImageError::corrupt(format!("its size is {size}"))),
-        _ => Ok(source),
-    }
+    source.non_empty()
 }
 
 impl Header {
@@ -110,6 +108,13 @@ impl Header {
 }
 
 impl Source<'_> {
+    fn non_empty(self) -> Result<Self, ImageError> {
+        match self.header.size {
+            size if size.pixels() == 0 => Err(ImageError::corrupt(format!("its size is {size}"))),
+            _ => Ok(self),
+        }
+    }
+
     /// Decodes the picture without keeping it, for as long as `accept` holds. Returns whether it
     /// held to the end.
     pub(crate) fn scan(

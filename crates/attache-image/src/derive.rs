@@ -3,7 +3,7 @@
 use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
 use crate::error::{ImageError, contain_panics};
 use crate::format::Format;
-use crate::geometry::Size;
+use crate::geometry::{Bounds, Size};
 use crate::policy::{ImageRequestPolicy, Policy};
 use crate::raster::{Raster, View, is_opaque};
 use crate::{decode, limits, render};
@@ -47,6 +47,18 @@ pub fn derive(
             }
         }
         Ladder::new(&source.header, route.max_encoded_bytes, true).encode_framed(raster.view(), pad)
+    })
+}
+
+/// The RGBA pixels of a stored image, scaled down to fit `within`, and their size.
+pub fn thumbnail(stored: &[u8], within: Size) -> Result<(Size, Vec<u8>), ImageError> {
+    contain_panics(|| {
+        let source = decode::open(stored)?;
+        let size =
+            Bounds::new(within.width, within.height, u64::MAX).fit(source.header.upright_size());
+        limits::check_backstops(&source.header)
+            .and_then(|()| limits::check_work(&source.header, size))?;
+        Ok((size, render::render(&source, None, size)?.pixels.into_flattened()))
     })
 }
 

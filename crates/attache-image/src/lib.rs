@@ -28,10 +28,10 @@ mod raster;
 mod render;
 mod tiles;
 
-pub use derive::{derive, inspect, measure};
+pub use derive::{derive, inspect, measure, thumbnail};
 pub use encode::Encoded;
 pub use error::ImageError;
 pub use format::Format;
 pub use geometry::Size;
-pub use normalize::{Changes, Normalized, normalize};
+pub use normalize::{Changes, Normalized, normalize, normalize_bitmap};
 pub use policy::{ImageRequestPolicy, Policy, Reencode};

@@ -46,11 +46,17 @@ pub struct Changes {
 ///
 /// The result is a fixed point: under the default policy, admitting it again gives the same bytes.
 pub fn normalize(bytes: &[u8], policy: &Policy) -> Result<Normalized, ImageError> {
-    if bytes.len() as u64 > policy.max_source_bytes {
-        let limit = policy.max_source_bytes;
-        return Err(ImageError::SourceTooLarge { bytes: bytes.len() as u64, limit });
+    let (length, limit) = (bytes.len() as u64, policy.max_source_bytes);
+    if length > limit {
+        return Err(ImageError::SourceTooLarge { bytes: length, limit });
     }
     contain_panics(|| admit(decode::open(bytes)?, policy))
+}
+
+/// Admits a BMP file, or the first page of a TIFF file, under the same header limits as
+/// [`normalize`]. Its length is not limited, since a clipboard's bitmap is not compressed.
+pub fn normalize_bitmap(bytes: &[u8], policy: &Policy) -> Result<Normalized, ImageError> {
+    contain_panics(|| admit(decode::bitmap::open(bytes)?, policy))
 }
 
 fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {

@@ -34,10 +34,8 @@ pub enum Cause {
     Media {
         /// Where they are in the body, one step an element, if it says.
         paths: Vec<Vec<String>>,
-        /// Whether the fault is their size.
-        oversized: bool,
-        /// The longest side that it would accept, if it says.
-        max_side: Option<u32>,
+        /// Which limit they are over, if that is the fault.
+        excess: Option<Excess>,
     },
     /// The content was refused, for no reason that can be read.
     Unexplained,
@@ -55,6 +53,15 @@ pub enum Cause {
     Quota,
     /// Anything else that will not pass by itself.
     Other,
+}
+
+/// The limit that a provider says an image is over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Excess {
+    /// Its dimensions, with the longest side that would do if the provider says.
+    Side(Option<u32>),
+    /// The length of its file.
+    Bytes,
 }
 
 impl Failure {
@@ -89,8 +96,8 @@ impl Failure {
         Self { status: Some(status), message: report.message, cause }
     }
 
-    /// Reads an error that arrived inside a stream, after a successful status.
-    pub(crate) fn from_event(event: &Value) -> Self {
+    /// Reads an error that arrived after a successful status.
+    pub fn from_event(event: &Value) -> Self {
         let report = Report::new(event, "the provider reported an error");
         let status = match report.error["code"].as_u64() {
             Some(code @ 400..600) => code as u16,
@@ -136,6 +143,7 @@ impl<'a> Report<'a> {
             }
             _ if self.has_code(&["model_not_found", "not_found_error"]) => Cause::NotFound,
             500 if says(&["mmproj"]) => Cause::NoVision,
+            404 if says(&["image input"]) => Cause::NoVision,
             408 | 409 | 429 | 500.. => Cause::Transient { retry_after: None },
             401 | 403 => Cause::Credentials,
             402 => Cause::Quota,
@@ -155,6 +163,7 @@ impl<'a> Report<'a> {
                 () if says(&["not a valid model", "unknown model", "invalid model"]) => {
                     Cause::NotFound
                 }
+                () if self.blames_a_setting() => Cause::Other,
                 () => Cause::Unexplained,
             },
             _ => Cause::Other,
@@ -170,19 +179,30 @@ impl<'a> Report<'a> {
         codes.any(|code| wanted.contains(&code.text()))
     }
 
+    /// Whether it names something other than the conversation as the fault.
+    fn blames_a_setting(&self) -> bool {
+        let parameter = self.error["param"].text();
+        let in_conversation = ["messages", "input", "contents", "image", "url", "file"]
+            .iter()
+            .any(|name| parameter.contains(name));
+        self.error["status"] == "FAILED_PRECONDITION" || !(parameter.is_empty() || in_conversation)
+    }
+
     fn media(&self) -> Cause {
         let details = &self.error["details"];
         let places = details["paths"].items().iter().chain([&self.error["param"]]);
         let steps = |path: &str| -> Vec<String> {
             path.split(['.', '[', ']']).filter(|step| !step.is_empty()).map(str::to_owned).collect()
         };
+        let side = details["max_side_length_pixels"].as_u64().and_then(|side| side.try_into().ok());
         Cause::Media {
             // A path without an index names the whole conversation, which says nothing.
             paths: places.map(|place| steps(place.text())).filter(|path| path.len() > 1).collect(),
-            oversized: self.has_code(OVERSIZED_CODES),
-            max_side: details["max_side_length_pixels"]
-                .as_u64()
-                .and_then(|side| side.try_into().ok()),
+            excess: match () {
+                () if self.has_code(&["image_file_too_large"]) => Some(Excess::Bytes),
+                () if self.has_code(OVERSIZED_CODES) => Some(Excess::Side(side)),
+                () => None,
+            },
         }
     }
 

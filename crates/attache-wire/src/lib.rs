@@ -27,7 +27,7 @@ mod tokens;
 
 pub use api::Api;
 pub use catalogue::{Catalogue, RouteError};
-pub use failure::{Cause, Failure};
+pub use failure::{Cause, Excess, Failure};
 pub use reply::{Delta, Output, OutputKind, Reply, Stop, StreamDecoder, ToolCall, Usage};
 pub use request::{Block, Image, Message, Request, Tool, ToolResult, base64_len};
 pub use route::{Limits, Route};

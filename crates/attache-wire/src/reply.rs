@@ -246,6 +246,11 @@ impl Draft {
 
     /// Adds to the call in `slot`. Its id and name come once, its arguments in fragments.
     pub(crate) fn call(&mut self, slot: u64, id: &str, name: &str, arguments: &str) -> &mut Output {
+        // Some servers give every call the same index, and only the ids tell them apart.
+        let earlier = self.slots.get(&slot).and_then(|&index| self.reply.outputs[index].call());
+        if earlier.is_some_and(|call| !id.is_empty() && !call.id.is_empty() && call.id != id) {
+            self.slots.remove(&slot);
+        }
         let output = self.slot(slot, || OutputKind::ToolCall(ToolCall::default()));
         if let OutputKind::ToolCall(call) = &mut output.kind {
             for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {

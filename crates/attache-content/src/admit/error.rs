@@ -37,7 +37,7 @@ pub enum Refusal {
     Directory,
     #[error("it is a pipe, device or socket, not a regular file")]
     NotRegular,
-    #[error("it is outside the project")]
+    #[error("it is an absolute path, or leads outside the project")]
     OutsideProject,
     #[error("it is file number {count} that the prompt mentions, exceeding the limit of {limit}")]
     TooManyReferences { count: usize, limit: usize },
@@ -140,7 +140,7 @@ impl Explain for AdmitError {
             Unreadable(_) => "check the path and the file's permissions",
             Directory => return format!("write {name}/ to attach a listing of it"),
             NotRegular => "save it to a file first, or pipe it to standard input",
-            OutsideProject => "use a path inside the project, or attach the file with --file",
+            OutsideProject => "write it from the project root, or attach the file with --file",
             TooManyReferences { .. } => {
                 "mention fewer files, or let the model read them with its tools"
             }

@@ -14,11 +14,15 @@ use crate::source::{Attachment, Source, spelling, uri};
 const MAX_SOURCE_BYTES: u64 = 20 << 20;
 const SNIFF_BYTES: u64 = 64;
 
-pub(super) struct Loaded {
-    pub about: About,
-    pub content: Content,
+/// An attachment whose bytes have been taken, so that its file may now change or vanish.
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    pub(super) label: String,
+    pub(super) about: About,
+    pub(super) content: Content,
 }
 
+#[derive(Debug, Clone)]
 pub(super) enum Content {
     Bytes { bytes: Vec<u8>, declared: Option<String> },
     Folder(PathBuf),
@@ -35,13 +39,15 @@ impl Admitter {
 
     /// Whether a file starts like a picture or PDF, of a kind that is admitted or not.
     pub fn looks_like_picture(path: &Path) -> bool {
-        let start = first_bytes(path);
+        let start = first_bytes(path, SNIFF_BYTES);
         Format::sniff(&start).is_some() || Foreign::sniff(&start).is_some()
     }
 
-    /// Whether a file starts like a private key that the rules deny, whatever it is called.
+    /// Whether a file holds a private key that the rules deny, whatever it is called.
     pub fn holds_private_key(&self, path: &Path) -> bool {
-        self.rules.deny.is_private_key(&encoding_rs::UTF_8.decode(&first_bytes(path)).0)
+        self.rules
+            .deny
+            .is_private_key(&encoding_rs::UTF_8.decode(&first_bytes(path, MAX_SOURCE_BYTES)).0)
     }
 
     /// Refuses a file whose name, as given or as it really is, marks it as a secret.
@@ -53,7 +59,16 @@ impl Admitter {
         }
     }
 
-    pub(super) fn load(&self, attachment: Attachment) -> Result<Loaded, Refusal> {
+    /// The first half of [`Self::admit`]: takes an attachment's bytes, and does nothing slow.
+    pub fn load(&self, attachment: Attachment) -> Result<Loaded, AdmitError> {
+        let label = attachment.label();
+        match self.load_source(attachment) {
+            Ok((about, content)) => Ok(Loaded { label, about, content }),
+            Err(reason) => Err(AdmitError::new(label, reason)),
+        }
+    }
+
+    fn load_source(&self, attachment: Attachment) -> Result<(About, Content), Refusal> {
         let mut about = About::new(&attachment);
         if let Some(name) = &attachment.name {
             self.check_denied(Path::new(name))?;
@@ -85,13 +100,21 @@ impl Admitter {
             }
             Source::Bytes { bytes, declared } => (bytes, declared),
             Source::Base64 { data, declared } => (uri::decode_base64(&data, largest)?, declared),
+            // A bitmap is not compressed, so its header limits it and not its length.
+            Source::Clipboard { bytes, declared } => {
+                about.name.get_or_insert_with(|| DisplayName::new("clipboard"));
+                return Ok((
+                    About { from_clipboard: true, ..about },
+                    Content::Bytes { bytes, declared: Some(declared) },
+                ));
+            }
             Source::Piped(bytes) => {
                 about.piped = true;
                 (bytes, None)
             }
         };
         self.check_length(&bytes, bytes.len() as u64)?;
-        Ok(Loaded { about, content: Content::Bytes { bytes, declared } })
+        Ok((about, Content::Bytes { bytes, declared }))
     }
 
     /// The real location of a path that the user named.
@@ -126,7 +149,7 @@ impl Admitter {
         real: PathBuf,
         may_list: bool,
         mut about: About,
-    ) -> Result<Loaded, Refusal> {
+    ) -> Result<(About, Content), Refusal> {
         let file_name = given.file_name().or(real.file_name()).unwrap_or("root".as_ref());
         about.name.get_or_insert_with(|| DisplayName::new(&file_name.to_string_lossy()));
         about.path = self.project.relative(&real);
@@ -134,9 +157,7 @@ impl Admitter {
         if metadata.is_dir() {
             about.path =
                 about.path.map(|path| if path.is_empty() { "./".into() } else { path + "/" });
-            return may_list
-                .then_some(Loaded { about, content: Content::Folder(real) })
-                .ok_or(Refusal::Directory);
+            return may_list.then_some((about, Content::Folder(real))).ok_or(Refusal::Directory);
         }
         self.check_denied(given).and_then(|()| self.check_denied(&real))?;
         if !metadata.is_file() {
@@ -144,7 +165,7 @@ impl Admitter {
         }
         let file = open(&real, self.enclosure(&real))?;
         let bytes = self.read_bounded(file, Some(metadata.len()))?;
-        Ok(Loaded { about, content: Content::Bytes { bytes, declared: None } })
+        Ok((about, Content::Bytes { bytes, declared: None }))
     }
 
     /// Reads no more than the limit for what the first bytes show the source to be.
@@ -172,9 +193,9 @@ impl Admitter {
 }
 
 /// The start of a file, or as much of it as can be read.
-fn first_bytes(path: &Path) -> Vec<u8> {
+fn first_bytes(path: &Path, limit: u64) -> Vec<u8> {
     let mut start = Vec::new();
-    let _ = open(path, None).and_then(|file| file.take(SNIFF_BYTES).read_to_end(&mut start));
+    let _ = open(path, None).and_then(|file| file.take(limit).read_to_end(&mut start));
     start
 }
 

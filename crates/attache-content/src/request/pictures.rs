@@ -154,7 +154,7 @@ impl<'a> Pictures<'a> {
             .map(|index| &self.0[index])
     }
 
-    pub(super) fn sent(&self, route: &Route) -> Vec<SentImage> {
+    pub(super) fn sent(&self, route: &Route, layout: &Layout) -> Vec<SentImage> {
         let pieces = self
             .0
             .iter()
@@ -166,6 +166,7 @@ impl<'a> Pictures<'a> {
             format: piece.format,
             size: piece.size,
             tokens: route.image_tokens.estimate(piece.size.width, piece.size.height),
+            is_new: layout.is_new(picture.position),
             is_current: picture.rank == Rank::Prompt,
         };
         pieces.map(describe).collect()
@@ -177,27 +178,33 @@ impl<'a> Pictures<'a> {
     }
 
     /// What has changed since the last request.
-    pub(super) fn notices(&self) -> Vec<Notice> {
-        let names = |chosen: fn(&Picture<'_>) -> bool| {
+    pub(super) fn notices(&self, renderer: &Renderer<'_>, layout: &Layout) -> Vec<Notice> {
+        let names = |chosen: &dyn Fn(&Picture<'_>) -> bool| {
             Some(name_list(self.0.iter().filter(|p| chosen(p)).map(|p| &p.name)))
                 .filter(|names| !names.is_empty())
         };
-        let labelled = names(|p| matches!(p.state, State::Label)).map(|names| {
+        let labelled = names(&|p| matches!(p.state, State::Label)).map(|names| {
             Notice::new(
                 "images_labelled",
                 format!("to stay within the model's limits, labels now stand in for {names}"),
             )
         });
-        let untiled = names(|p| p.sizing.untiled != p.before.untiled).map(|names| {
+        let untiled = names(&|p| p.sizing.untiled != p.before.untiled).map(|names| {
             Notice::new("tiles_dropped", format!("the tiles of {names} do not fit the request, so the model gets the whole picture, scaled down"))
         });
-        let shrunk =
-            names(|p| p.sizing.max_base64_bytes != p.before.max_base64_bytes).map(|names| {
-                Notice::new(
-                    "images_shrunk",
-                    format!("to fit the request, the model gets a smaller copy of {names}"),
-                )
-            });
+        let is_newly_reduced = |picture: &Picture<'_>| {
+            layout.is_new(picture.position)
+                && matches!(picture.pixels, Pixels::Stored(image) if renderer.is_over_learned_limit(&image.attachment))
+        };
+        let shrunk = names(&|p| {
+            p.sizing.max_base64_bytes != p.before.max_base64_bytes || is_newly_reduced(p)
+        })
+        .map(|names| {
+            Notice::new(
+                "images_shrunk",
+                format!("to fit the request, the model gets a smaller copy of {names}"),
+            )
+        });
         let undecodable = self.0.iter().filter_map(|picture| match &picture.state {
             State::Undecodable(error) => {
                 Some(Notice::new(error.code(), format!("{} is left out: {error}", picture.name)))

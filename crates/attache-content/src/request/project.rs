@@ -1,6 +1,10 @@
 //! Projects stored messages into the provider-neutral request.
 
-use attache_wire::{self as wire, Block, Image, Output, Request, Route, ToolResult};
+use std::collections::HashSet;
+
+use attache_wire::{
+    self as wire, Block, Image, Output, OutputKind, Reply, Request, Route, ToolResult,
+};
 use sha2::{Digest, Sha256};
 
 use super::label;
@@ -31,6 +35,9 @@ pub(super) fn project(
     let mut projector = Projector {
         conversation,
         pictures,
+        layout,
+        call_ids: HashSet::new(),
+        open_calls: Vec::new(),
         can_read: tools.iter().any(|tool| tool.name == "read"),
         messages: Vec::new(),
         answers: Vec::new(),
@@ -47,7 +54,7 @@ pub(super) fn project(
 
     let mut unchanged = false;
     let route_id = route.id();
-    for entry in conversation.entries.iter().filter(|entry| !(entry.failed && layout.omit_failed)) {
+    for entry in conversation.entries.iter().filter(|entry| !layout.omitted.contains(&entry.seq)) {
         projector.push(entry, &route_id);
         if let Some(prefix) = layout.prefix.as_ref().filter(|prefix| prefix.through == entry.seq) {
             unchanged = prefix.digest == projector.digest();
@@ -73,6 +80,11 @@ pub(super) fn project(
 struct Projector<'a> {
     conversation: &'a Conversation,
     pictures: &'a Pictures<'a>,
+    layout: &'a Layout,
+    /// Every call id that has been sent.
+    call_ids: HashSet<String>,
+    /// The stored ids of the last answer's calls, in order, until each has its result.
+    open_calls: Vec<Option<String>>,
     can_read: bool,
     messages: Vec<wire::Message>,
     /// The sequence number of each answer, and its index in `messages`.
@@ -94,48 +106,51 @@ impl Projector<'_> {
                 self.push_user(vec![block]);
             }
             Message::Assistant { model, reply } => {
-                if reply
-                    .outputs
-                    .iter()
-                    .all(|output| output.text().is_none() && output.call().is_none())
-                {
-                    return;
-                }
-                let own = |output: &Output| Output {
-                    kind: output.kind.clone(),
-                    replay: output.replay.clone().filter(|_| model == route_id),
-                };
-                if self.messages.is_empty() {
-                    self.push_user(Vec::new());
-                }
-                self.answers.push((entry.seq, self.messages.len()));
-                self.messages
-                    .push(wire::Message::Assistant(reply.outputs.iter().map(own).collect()));
-                let placeholders: Vec<_> = (reply.calls())
-                    .map(|call| ToolResult {
-                        call_id: call.id.clone(),
-                        name: call.name.clone(),
-                        blocks: vec![Block::Text(NO_RESULT.to_owned())],
-                        is_error: true,
-                    })
-                    .collect();
-                if !placeholders.is_empty() {
-                    self.messages.push(wire::Message::ToolResults(placeholders));
-                }
+                self.push_answer(entry.seq, reply, model == route_id)
             }
             Message::Tool { call_id, is_error, .. } => {
                 let mut blocks = self.blocks(entry);
                 if blocks.is_empty() {
                     blocks.push(Block::Text("(no output)".to_owned()));
                 }
-                if let Some(wire::Message::ToolResults(results)) = self.messages.last_mut()
-                    && let Some(result) =
-                        results.iter_mut().find(|result| result.call_id == *call_id)
+                let index = self.open_calls.iter().position(|open| open.as_ref() == Some(call_id));
+                if let (Some(index), Some(wire::Message::ToolResults(results))) =
+                    (index, self.messages.last_mut())
                 {
-                    (result.blocks, result.is_error) = (blocks, *is_error);
+                    (results[index].blocks, results[index].is_error) = (blocks, *is_error);
+                    self.open_calls[index] = None;
                 }
             }
         }
+    }
+
+    fn push_answer(&mut self, seq: u64, reply: &Reply, is_own: bool) {
+        if reply.outputs.iter().all(|output| output.text().is_none() && output.call().is_none()) {
+            return;
+        }
+        if self.messages.is_empty() {
+            self.push_user(Vec::new());
+        }
+        self.open_calls = reply.calls().map(|call| Some(call.id.clone())).collect();
+        let (mut outputs, mut results) = (reply.outputs.clone(), Vec::new());
+        for Output { kind, replay } in &mut outputs {
+            replay.take_if(|_| !is_own);
+            let OutputKind::ToolCall(call) = kind else { continue };
+            // Some servers reuse ids, and others refuse a conversation in which one recurs.
+            if !self.call_ids.insert(call.id.clone()) {
+                call.id += &format!("_{seq}_{}", results.len());
+            }
+            let blocks = vec![Block::Text(NO_RESULT.to_owned())];
+            results.push(ToolResult {
+                call_id: call.id.clone(),
+                name: call.name.clone(),
+                blocks,
+                is_error: true,
+            });
+        }
+        self.answers.push((seq, self.messages.len()));
+        self.messages.push(wire::Message::Assistant(outputs));
+        self.messages.extend((!results.is_empty()).then_some(wire::Message::ToolResults(results)));
     }
 
     /// A prompt that was never answered runs on into the next, since roles must alternate.
@@ -163,7 +178,9 @@ impl Projector<'_> {
                 _ if self.conversation.detached.contains(&position) => {
                     label::withheld(part, "the user removed it")
                 }
-                _ if entry.failed && part.name().is_some() => {
+                _ if (entry.failed && part.name().is_some())
+                    || self.layout.rejected.contains(&position) =>
+                {
                     label::withheld(part, "the provider rejected it")
                 }
                 _ if is_image => label::evicted(number, part, self.can_read),

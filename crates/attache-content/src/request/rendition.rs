@@ -23,11 +23,13 @@ pub(super) struct Rendition {
 pub(super) struct Renderer<'a> {
     store: &'a Store,
     admission: &'a Policy,
+    configured: ImageRequestPolicy,
+    /// With what refusals have taught.
     route_policy: ImageRequestPolicy,
 }
 
 /// What a route accepts of one image. Routes count base64, and policies raw bytes.
-pub(super) fn route_policy(route: &Route) -> ImageRequestPolicy {
+fn route_policy(route: &Route) -> ImageRequestPolicy {
     ImageRequestPolicy {
         max_width: route.limits.max_width,
         max_height: route.limits.max_height,
@@ -37,14 +39,28 @@ pub(super) fn route_policy(route: &Route) -> ImageRequestPolicy {
     }
 }
 
+fn capped(policy: ImageRequestPolicy, base64_bytes: Option<u64>) -> ImageRequestPolicy {
+    let cap = base64_bytes.map_or(u64::MAX, |cap| cap / 4 * 3);
+    ImageRequestPolicy { max_encoded_bytes: policy.max_encoded_bytes.min(cap), ..policy }
+}
+
 impl<'a> Renderer<'a> {
     pub(super) fn new(assembler: &Assembler<'a>, layout: &Layout) -> Self {
-        let mut route_policy = route_policy(assembler.route);
-        if let Some(side) = layout.max_side {
-            route_policy.max_width = route_policy.max_width.min(side);
-            route_policy.max_height = route_policy.max_height.min(side);
-        }
-        Self { store: assembler.store, admission: assembler.admission, route_policy }
+        let (configured, side) =
+            (route_policy(assembler.route), layout.max_side.unwrap_or(u32::MAX));
+        let route_policy = ImageRequestPolicy {
+            max_width: configured.max_width.min(side),
+            max_height: configured.max_height.min(side),
+            ..capped(configured, layout.max_image_base64_bytes)
+        };
+        Self { store: assembler.store, admission: assembler.admission, configured, route_policy }
+    }
+
+    /// Whether an image is over a limit that only a refusal has shown the route to have.
+    pub(super) fn is_over_learned_limit(&self, image: &ImageRef) -> bool {
+        let accepts =
+            |policy: ImageRequestPolicy| policy.accepts(image.size(), image.encoded_bytes, false);
+        accepts(self.configured) && !accepts(self.route_policy)
     }
 
     pub(super) fn flattens(&self) -> bool {
@@ -85,11 +101,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn policy(&self, sizing: Sizing) -> ImageRequestPolicy {
-        let cap = sizing.max_base64_bytes.map_or(u64::MAX, |cap| cap / 4 * 3);
-        ImageRequestPolicy {
-            max_encoded_bytes: self.route_policy.max_encoded_bytes.min(cap),
-            ..self.route_policy
-        }
+        capped(self.route_policy, sizing.max_base64_bytes)
     }
 
     fn cached(

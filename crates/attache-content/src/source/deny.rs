@@ -6,11 +6,13 @@ use std::sync::{Arc, OnceLock};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 const BUILTIN: &str = "\
-    .env .env.* *.env .envrc !*.example !*.sample !*.template !*.dist !example.env !sample.env \
+    .env .env.* .env-* .env_* .env~ *.env .envrc \
+    !*.example !*.sample !*.template !*.dist !example.env !sample.env \
     id_rsa id_dsa id_ecdsa id_ed25519 id_*_sk *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore \
     .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials credentials.json \
     credentials.toml .credentials.json application_default_credentials.json \
-    **/.aws/credentials **/.docker/config.json **/.kube/config **/.config/gh/hosts.yml **/.gnupg/**";
+    **/.aws/credentials **/.docker/config.json **/.kube/config **/.config/gh/hosts.yml \
+    **/.gnupg/** **/.git/config";
 
 /// Patterns, in `.gitignore` syntax and without regard to case, for files that hold secrets.
 #[derive(Debug, Clone)]
@@ -53,10 +55,23 @@ impl Deny {
         verdict.inner().filter(|_| verdict.is_ignore()).map(|glob| glob.original())
     }
 
-    /// Whether text is a private key, whatever its file is called.
+    /// Whether text holds a PEM private key, whatever its file is called. Code that only names the
+    /// header has no key after it.
     pub fn is_private_key(&self, text: &str) -> bool {
+        const KEY_RUN: usize = 40;
+        let has_body = |at: usize| {
+            let after = &text.as_bytes()[at..text.len().min(at + 256)];
+            after
+                .split(|byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(byte))
+                .any(|run| run.len() >= KEY_RUN)
+        };
         let first_line = text.trim_start().lines().next().unwrap_or_default();
-        self.builtin && first_line.starts_with("-----BEGIN ") && first_line.contains("PRIVATE KEY")
+        let mut headers = text
+            .match_indices("PRIVATE KEY-----")
+            .chain(text.match_indices("PRIVATE KEY BLOCK-----"));
+        self.builtin
+            && ((first_line.starts_with("-----BEGIN ") && first_line.contains("PRIVATE KEY"))
+                || headers.any(|(at, _)| has_body(at)))
     }
 
     fn compile(&self) -> Gitignore {

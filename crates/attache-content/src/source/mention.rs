@@ -24,10 +24,10 @@ pub(crate) fn mentions(text: &str, project: &Project) -> Result<Vec<Attachment>,
     let mut files = HashSet::new();
     let mut selections = HashSet::new();
     let mut at = 0;
-    while let Some(offset) = text[at..].find(['@', '`']) {
+    while let Some(offset) = text[at..].find(['@', '`', '~']) {
         at += offset;
-        if text[at..].starts_with('`') {
-            at += code_span_length(&text[at..]);
+        if !text[at..].starts_with('@') {
+            at += code_length(&text[at..], at == 0 || text[..at].ends_with('\n'));
             continue;
         }
         let follows_word = text[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
@@ -54,6 +54,12 @@ pub(crate) fn mentions(text: &str, project: &Project) -> Result<Vec<Attachment>,
     Ok(found)
 }
 
+/// The mention that names a project-relative path, quoted if it must be.
+pub fn mention_of(path: &str) -> String {
+    let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c));
+    if is_plain { format!("@{path}") } else { format!("@\"{}\"", path.replace('"', "\\\"")) }
+}
+
 struct Mention {
     path: String,
     lines: Option<LineRange>,
@@ -61,20 +67,24 @@ struct Mention {
     length: usize,
 }
 
-/// The length of the code span or fenced block that `text` starts with, or of its unmatched
-/// backticks. An unclosed fence runs to the end.
-fn code_span_length(text: &str) -> usize {
-    let run_at = |at: usize| text[at..].bytes().take_while(|&byte| byte == b'`').count();
-    let opening = run_at(0);
-    let mut at = opening;
-    while let Some(offset) = text[at..].find('`') {
-        let closing = run_at(at + offset);
-        at += offset + closing;
-        if closing == opening {
-            return at;
+/// The length of the code span or fenced block that `text` starts with, or of its unmatched marks.
+/// A span ends with its paragraph, and an unclosed fence runs to the end.
+fn code_length(text: &str, starts_line: bool) -> usize {
+    let mark = text.as_bytes()[0];
+    let run_at = |at: usize| text[at..].bytes().take_while(|&byte| byte == mark).count();
+    let (opening, mut at) = (run_at(0), run_at(0));
+    let is_fence = opening >= 3 && (starts_line || mark == b'`');
+    while let Some(offset) =
+        memchr::memchr2(mark, b'\n', &text.as_bytes()[at..]).filter(|_| is_fence || mark == b'`')
+    {
+        at += offset;
+        match run_at(at) {
+            closing if closing == opening => return at + closing,
+            0 if !is_fence && text[at..].starts_with("\n\n") => break,
+            other => at += other.max(1),
         }
     }
-    if opening >= 3 { text.len() } else { opening }
+    if is_fence { text.len() } else { opening }
 }
 
 /// What the text after an `@` refers to: the longest prefix that is a file, or else a word that

@@ -16,7 +16,9 @@ pub(crate) fn locate(path: &Path) -> Option<PathBuf> {
     }
     let wanted = fold(path.file_name()?.to_str()?);
     let parent = locate(path.parent().filter(|parent| parent.components().count() < MAX_DEPTH)?)?;
-    let mut matches = names_in(&parent).filter(|name| fold(name) == wanted);
+    // A name may also come back as it was displayed, without its hidden characters.
+    let mut matches = names_in(&parent)
+        .filter(|name| fold(name) == wanted || displayable(name, usize::MAX) == wanted);
     let only = matches.next().filter(|_| matches.next().is_none())?;
     Some(parent.join(only)).filter(|found| found.exists())
 }

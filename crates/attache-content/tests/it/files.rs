@@ -198,9 +198,15 @@ fn a_declared_type_must_agree_with_the_bytes() {
 #[test]
 fn secrets_are_denied_by_every_way_in_unless_allowed() {
     let project = Project::new();
-    for name in
-        [".env", "app/.ENV.production", ".ssh/id_ed25519", "tls/server.pem", ".aws/credentials"]
-    {
+    for name in [
+        ".env",
+        "app/.ENV.production",
+        ".ssh/id_ed25519",
+        "tls/server.pem",
+        ".aws/credentials",
+        ".env~",
+        ".git/config",
+    ] {
         assert_refused(project.admit(name, "KEY=1"), "denied_file", "--allow-denied");
     }
     assert_refused(
@@ -208,6 +214,10 @@ fn secrets_are_denied_by_every_way_in_unless_allowed() {
         "denied_file",
         "private key",
     );
+    let account =
+        format!(r#"{{"private_key": "-----BEGIN PRIVATE KEY-----\n{}"}}"#, "Ab1".repeat(20));
+    assert_refused(project.admit("account.json", account), "denied_file", "private key");
+    assert!(project.admit("parse.rs", "const HEADER = \"-----BEGIN PRIVATE KEY-----\";").is_ok());
     assert_refused(
         project.admitter.admit(url(&project.root.join(".env"), "")),
         "denied_file",

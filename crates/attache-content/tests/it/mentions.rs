@@ -49,6 +49,7 @@ fn what_is_not_plainly_a_path_is_text() {
         &long,
         "@ @... @/",
         "`@a.txt`",
+        "~~~\n@nope.py\n~~~",
         "`` ` @a.txt ``",
         "```\n@nope.rs\n",
     ];
@@ -69,6 +70,7 @@ fn the_longest_prefix_that_is_a_file_is_attached() {
         ("@a.txt's and @./a.txt.", "a.txt"),
         ("an odd ` and @a.txt", "a.txt"),
         ("@文档/说明.md", "文档/说明.md"),
+        ("doesn`t ~work\n\nsee @a.txt\n\nand `this`", "a.txt"),
         ("@icon@2x.txt", "icon@2x.txt"),
         ("@\"1.00 PM.txt\"", "1.00PM.txt"),
         ("what is in @src/?", "src/"),

@@ -48,7 +48,12 @@ pub(crate) fn family(db: &Connection, id: &SessionId) -> Result<Vec<Session>> {
 }
 
 /// Notes a new prompt. The first one gives the session its title.
-pub(crate) fn note_prompt(db: &Connection, id: &SessionId, title: &str, model: &str) -> Result<()> {
+pub(crate) fn note_prompt(
+    db: &Connection,
+    id: &SessionId,
+    title: &str,
+    model: Option<&str>,
+) -> Result<()> {
     let sql = "UPDATE session SET title = iif(title = '', ?2, title), model = ?3, updated = ?4 WHERE id = ?1";
     change(db, sql, (id, title, model, now()))?
         .then_some(())

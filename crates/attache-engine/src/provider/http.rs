@@ -7,7 +7,8 @@ use std::time::Duration;
 use attache_content::wire::{Cause, Delta, Failure, Reply, Route, StreamDecoder};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt};
-use reqwest::{Client, Method, RequestBuilder, Response, Url};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;
 
 use crate::settings::{Secret, Timeouts};
@@ -69,6 +70,9 @@ impl Endpoint<'_> {
             Ok(response) if response.status().is_success() => {
                 Ok(serde_json::from_slice(&read(response, MAX_RESPONSE_BYTES).await).ok())
             }
+            Ok(response) if response.status() == StatusCode::SERVICE_UNAVAILABLE => Err(
+                Failure::transient("the server is not ready; it may still be loading the model"),
+            ),
             Err(error) if error.is_connect() => Err(transport(error)),
             _ => Ok(None),
         }
@@ -90,6 +94,19 @@ impl Endpoint<'_> {
                 |name| headers.get(name)?.to_str().ok(),
                 &body,
             ));
+        }
+        if response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
+        {
+            let body: Value =
+                serde_json::from_slice(&read(response, MAX_ERROR_BYTES).await).unwrap_or_default();
+            return Err(if body["error"].is_null() {
+                permanent("it did not stream its answer".to_owned())
+            } else {
+                Failure::from_event(&body)
+            });
         }
         let mut received = 0;
         let chunks = response.bytes_stream().map_err(transport).map(|chunk| {

@@ -25,9 +25,10 @@ impl Engine {
                     pending: inputs::pending(db, own)?,
                     detached: history::detached(db, own)?,
                     layouts: history::layouts(db, own)?,
-                    // Where the project was, and what delegated to the first session, stay behind.
+                    // The project, the model and the first session's parent belong to this machine.
                     session: Session {
                         project: PathBuf::new(),
+                        model: None,
                         parent: session.parent.clone().filter(|_| own != id),
                         ..session
                     },

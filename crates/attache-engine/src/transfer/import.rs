@@ -17,6 +17,7 @@ use crate::db::{Result, history, inputs, sessions};
 use crate::engine::Engine;
 use crate::error::EngineError;
 use crate::id::SessionId;
+use crate::inbox::Input;
 use crate::session::Session;
 
 /// Keeps sequence numbers exact in any JSON reader, with room to go on.
@@ -66,15 +67,18 @@ impl Engine {
     fn restore(&self, db: &rusqlite::Connection, record: &Record) -> Result<()> {
         let Record { session, messages, pending, detached, layouts } = record;
         let id = &session.id;
+        // A document decides neither which provider is called nor that its prompts may read files.
+        let pending =
+            pending.iter().map(|input| Input { model: None, tools: false, ..input.clone() });
         let title = displayable(&session.title, 255);
         if !sessions::insert(
             db,
-            &Session { project: self.project().to_owned(), title, ..session.clone() },
+            &Session { project: self.project().to_owned(), title, model: None, ..session.clone() },
         )? {
             return Err(EngineError::SessionExists(id.clone()));
         }
         messages.iter().try_for_each(|entry| history::insert(db, id, entry))?;
-        pending.iter().try_for_each(|input| inputs::insert(db, id, input).map(drop))?;
+        pending.clone().try_for_each(|input| inputs::insert(db, id, &input).map(drop))?;
         detached.iter().try_for_each(|position| history::detach(db, id, *position))?;
         layouts.iter().try_for_each(|(model, layout)| history::save_layout(db, id, model, layout))
     }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use attache_content::wire::{Cause, Delta, Failure, OutputKind, Reply, Route, Stop};
-use attache_content::{Assembled, AttachmentId, Conversation, Explain, Layout, Message, Notice};
+use attache_content::{
+    Assembled, AttachmentId, Conversation, Explain, Layout, Message, Notice, RequestError,
+};
 use bytes::Bytes;
 
 use super::Turn;
-use crate::compaction::is_nearly_full;
+use crate::compaction::{is_nearly_full, is_worth_compacting};
 use crate::db::{Result, history, inputs};
 use crate::error::EngineError;
 use crate::event::{EventKind, Status};
@@ -30,15 +32,19 @@ impl Turn {
             let Some(prepared) = interrupt.run_until_cancelled(self.prepare(route)).await else {
                 return Ok(Err(Status::Interrupted));
             };
-            let prepared = match prepared {
-                Err(EngineError::Request { .. })
-                    if self.start.is_some() && !self.joining.is_empty() =>
-                {
-                    self.deferred.extend(self.joining.drain(..).map(|input| input.id));
-                    continue;
-                }
-                prepared => prepared?,
-            };
+            let prepared =
+                match prepared {
+                    Err(EngineError::Request { .. })
+                        if self.start.is_some() && !self.joining.is_empty() =>
+                    {
+                        self.deferred.extend(self.joining.drain(..).map(|input| input.id));
+                        continue;
+                    }
+                    Err(EngineError::Request {
+                        source: RequestError::BodyTooLarge { .. }, ..
+                    }) if std::mem::take(&mut may_compact) && self.compact(route).await => continue,
+                    prepared => prepared?,
+                };
             if matches!(
                 prepared.conversation.entries.last().map(|entry| &entry.message),
                 Some(Message::Assistant { .. })
@@ -58,11 +64,13 @@ impl Turn {
                 }
                 continue;
             }
+            let can_shorten = is_worth_compacting(&prepared.route, &prepared.request);
             match self.send(prepared).await {
-                Err(EngineError::Provider { failure, .. })
-                    if failure.cause == Cause::ContextLength
-                        && std::mem::take(&mut may_compact)
-                        && self.compact(route).await => {}
+                Err(
+                    EngineError::Provider { failure, .. } | EngineError::Rejected { failure, .. },
+                ) if can_shorten(&failure.cause)
+                    && std::mem::take(&mut may_compact)
+                    && self.compact(route).await => {}
                 result => return result,
             }
         }
@@ -121,6 +129,7 @@ impl Turn {
                 self.inputs.push(input.id.clone());
             }
             self.start.get_or_insert(seq);
+            self.unaccepted.get_or_insert(seq);
             self.emit(EventKind::Started { input: input.id, seq, parts: input.parts });
             input.notices.into_iter().for_each(|notice| self.notify(notice));
         }
@@ -176,15 +185,16 @@ impl Turn {
                     return ended.map(|_| Err(Status::Interrupted));
                 }
                 Ok(None) => return Ok(Err(Status::Interrupted)),
-                Err(EngineError::Provider { failure, .. }) if is_about_content(&failure) => failure,
+                Err(EngineError::Provider { failure, .. }) => failure,
                 Err(error) => return Err(error),
             };
 
             refused.push(AttachmentId::of(&body));
             request.body = body.into();
             let mut next = None;
-            if let Some((layout, notice)) =
-                request.replan(&route, &failure.cause).filter(|_| refused.len() <= MAX_REPLANS)
+            if let Some((layout, notice)) = request
+                .replan(&conversation, &route, &failure.cause)
+                .filter(|_| refused.len() <= MAX_REPLANS)
             {
                 notices.push(notice);
                 let Some(assembled) = interrupt
@@ -197,7 +207,8 @@ impl Turn {
                     .ok()
                     .filter(|next| !refused.contains(&AttachmentId::of(&next.request.body)));
             }
-            prepared = next.ok_or_else(|| self.rejected(&route, &conversation, failure))?;
+            prepared =
+                next.ok_or_else(|| self.give_up(&route, &conversation, &request, failure))?;
         }
     }
 
@@ -230,27 +241,47 @@ impl Turn {
         Ok(reply)
     }
 
-    fn rejected(
+    /// The error for a request that cannot be bettered, naming what may be at fault.
+    fn give_up(
         &self,
         route: &Route,
         conversation: &Conversation,
+        request: &Assembled,
         failure: Box<Failure>,
     ) -> EngineError {
-        let turn = conversation.entries.iter().filter(|entry| entry.seq >= conversation.turn_start);
-        let attachments =
-            turn.flat_map(|entry| entry.message.parts()).filter_map(|part| part.name()).collect();
-        EngineError::Rejected {
-            model: route.id(),
-            failure,
-            attachments,
-            session: self.session.id.clone(),
-        }
+        let (model, session) = (route.id(), self.session.id.clone());
+        let way_out = match failure.cause {
+            Cause::BodyTooLarge
+            | Cause::Media { .. }
+            | Cause::Unexplained
+            | Cause::StaleReasoning => {
+                let unaccepted = conversation
+                    .entries
+                    .iter()
+                    .filter(|entry| self.unaccepted.is_some_and(|seq| entry.seq >= seq));
+                let attachments = unaccepted
+                    .flat_map(|entry| entry.message.parts())
+                    .filter_map(|part| part.name())
+                    .collect();
+                return EngineError::Rejected { model, failure, attachments, session };
+            }
+            Cause::ContextLength => Some(format!("compact {session}")),
+            Cause::NoVision => Some(format!("detach {session} --all")),
+            // A server may also crash on an image, which looks like any other outage.
+            _ => {
+                let mut suspects: Vec<_> = request
+                    .images
+                    .iter()
+                    .filter(|image| image.is_new)
+                    .map(|image| image.name.as_str())
+                    .collect();
+                suspects.dedup();
+                shlex::try_join(suspects)
+                    .ok()
+                    .filter(|names| !names.is_empty() && failure.status.is_some())
+                    .map(|names| format!("detach {session} {names}"))
+            }
+        };
+        EngineError::Provider { model, failure, way_out }
     }
-}
-
-fn is_about_content(failure: &Failure) -> bool {
-    matches!(
-        failure.cause,
-        Cause::BodyTooLarge | Cause::Media { .. } | Cause::Unexplained | Cause::StaleReasoning
-    )
 }

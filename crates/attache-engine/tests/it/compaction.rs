@@ -33,9 +33,11 @@ async fn the_summariser_gets_labels_and_the_record_is_unchanged() {
                 "{api}"
             );
             rig.ask("Next", &[]).await;
-            assert_eq!(
-                rig.provider.take_one().text,
-                format!("[Summary of the conversation so far]\nSummary {round}.\nNext\n")
+            let text = rig.provider.take_one().text;
+            assert!(
+                text.starts_with(&format!(
+                    "[Summary of the conversation so far]\nSummary {round}."
+                )) && !text.contains("Look")
             );
         }
         assert!(rig.engine.messages(&rig.session, 0, None).unwrap().starts_with(&record));
@@ -88,4 +90,16 @@ async fn a_context_overflow_from_the_provider_is_met_by_compacting() {
     rig.ask("Two", &[&small_png(1)]).await;
     let last = rig.provider.take().pop().unwrap();
     assert!(last.text.contains("Short.") && last.images == [small_png(1)]);
+}
+
+#[tokio::test]
+async fn a_limit_smaller_than_assumed_is_still_met() {
+    for (status, error) in [(400, json!({ "code": "context_length_exceeded" })), (413, json!({}))] {
+        let rig = Rig::new("openai-chat");
+        rig.ask(&"word ".repeat(6000), &[]).await;
+        rig.provider.set_rule(move |request| {
+            (request.body.len() > 12_000).then(|| Answer::error(status, error.clone()))
+        });
+        assert_eq!(notice_codes(&rig.ask("More", &[]).await), ["compacted"]);
+    }
 }

@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
 use attache_engine::Status;
+use attache_testkit::containers::black_png;
 use attache_testkit::images::{decode, photo_jpeg, png_of_size, small_png};
 use attache_testkit::provider::{APIS, Answer, Limits, Received};
 use serde_json::json;
@@ -79,10 +80,15 @@ async fn words_that_are_rejected_do_not_break_the_session_either() {
     let rig = Rig::new("openai-chat");
     rig.provider
         .set_rule(|request| request.text.contains("poison").then(|| Answer::error(400, json!({}))));
+    rig.ask("Look", &[&small_png(1)]).await;
     assert_eq!(rig.turn("poison", &[]).await.status, Status::Failed);
     rig.ask("Sorry", &[]).await;
     rig.ask("Again", &[]).await;
-    assert_eq!(statuses(&rig.provider.take()), [400, 400, 200, 200]);
+    let requests = rig.provider.take();
+    assert_eq!(
+        (statuses(&requests), requests[5].images.len()),
+        (vec![200, 400, 400, 400, 200, 200], 1)
+    );
 }
 
 #[tokio::test]
@@ -128,8 +134,64 @@ async fn an_error_with_another_cause_costs_no_image() {
     for (seed, (status, error)) in (0..).zip(errors) {
         rig.provider.script([Answer::error(status, error)]);
         assert_eq!(rig.turn("Look", &[&small_png(seed)]).await.status, Status::Failed);
+        rig.ask("Now?", &[]).await;
+        let requests = rig.provider.take();
+        assert_eq!(
+            (statuses(&requests), requests[1].images.len() as u64),
+            (vec![status, 200], seed + 1)
+        );
     }
-    rig.ask("Now?", &[]).await;
-    let requests = rig.provider.take();
-    assert_eq!((statuses(&requests), requests[4].images.len()), (vec![400, 404, 429, 400, 200], 4));
+}
+
+#[tokio::test]
+async fn a_prompt_larger_than_the_context_does_not_block_the_next() {
+    let rig = Rig::new("openai-chat");
+    rig.provider.set_rule(|request| {
+        (request.body.len() > 9000)
+            .then(|| Answer::error(400, json!({ "code": "context_length_exceeded" })))
+    });
+    assert_eq!(error_code(&rig.turn(&"word ".repeat(2000), &[]).await), "context_length");
+    rig.ask("Shorter", &[]).await;
+    rig.ask("Again", &[]).await;
+    assert_eq!(statuses(&rig.provider.take()), [400, 400, 200, 200]);
+}
+
+#[tokio::test]
+async fn a_limit_on_an_images_bytes_does_not_blur_light_images() {
+    let rig = Rig::new("openai-responses");
+    rig.provider.script([Answer::error(400, json!({ "code": "image_file_too_large" }))]);
+    rig.ask("Heavy", &[&png_of_size(300, 1)]).await;
+    assert!(rig.ask("Light", &[&black_png(1900, 1000)]).await.notices.is_empty());
+    assert_eq!(decode(&rig.provider.take().pop().unwrap().images[1]).width(), 1900);
+    assert_eq!(notice_codes(&rig.ask("Heavy", &[&png_of_size(300, 2)]).await), ["images_shrunk"]);
+}
+
+#[tokio::test]
+async fn a_rejected_tool_result_costs_nothing_that_was_accepted() {
+    let rig = Rig::new("anthropic");
+    rig.write("bad.png", small_png(2));
+    rig.write("bad.txt", "poison");
+    rig.provider.set_rule(|request| {
+        (request.text.contains("poison") || request.images.contains(&small_png(2)))
+            .then(|| Answer::error(400, json!({})))
+    });
+    rig.provider
+        .script(["bad.png", "bad.txt"].map(|path| Answer::call("read", json!({ "path": path }))));
+    assert!(
+        rig.turn("Look", &[&small_png(1)]).await.error.unwrap().message.contains("with bad.txt:")
+    );
+    rig.ask("Go on", &[]).await;
+    let last = rig.provider.take().pop().unwrap();
+    assert!(
+        last.images == [small_png(1)]
+            && last.text.contains("bad.png is not shown: the provider rejected it")
+    );
+}
+
+#[tokio::test]
+async fn an_outage_that_a_new_image_may_have_caused_names_it() {
+    let rig = Rig::new("openai-chat");
+    rig.provider.set_rule(|_| Some(Answer::error(500, json!({}))));
+    let hint = rig.turn("Look", &[&small_png(1)]).await.error.unwrap().hint;
+    assert!(hint.ends_with(&format!("detach {} shot.png`", rig.session)), "{hint}");
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use attache_wire::{Cause, Failure};
+use attache_wire::{Cause, Excess, Failure};
 use serde_json::{Value, json};
 
 fn cause(status: u16, headers: &[(&str, &str)], error: Value) -> Cause {
@@ -45,6 +45,9 @@ fn causes_that_are_not_the_images_are_told_apart() {
         (400, json!({ "code": "context_length_exceeded" }), Cause::ContextLength),
         (400, json!({ "message": "prompt is too long: 250000 tokens" }), Cause::ContextLength),
         (400, json!({ "message": "Bild kaputt" }), Cause::Unexplained),
+        (400, json!({ "code": "unsupported_parameter", "param": "tools" }), Cause::Other),
+        (400, json!({ "status": "FAILED_PRECONDITION" }), Cause::Other),
+        (404, json!({ "message": "No endpoints found that support image input" }), Cause::NoVision),
         (413, json!(null), Cause::BodyTooLarge),
     ];
     for (status, error, expected) in cases {
@@ -60,16 +63,11 @@ fn a_structured_media_error_says_where_and_how_large() {
         cause(400, &[], json!({ "details": details })),
         Cause::Media {
             paths: path(["messages", "0", "content", "1"]),
-            oversized: true,
-            max_side: Some(1500)
+            excess: Some(Excess::Side(Some(1500)))
         }
     );
     assert_eq!(
         cause(400, &[], json!({ "code": "invalid_image", "param": "input[2].content[0]" })),
-        Cause::Media {
-            paths: path(["input", "2", "content", "0"]),
-            oversized: false,
-            max_side: None
-        }
+        Cause::Media { paths: path(["input", "2", "content", "0"]), excess: None }
     );
 }

@@ -50,6 +50,15 @@ fn a_call_that_the_output_limit_cut_off_is_not_run() {
 }
 
 #[test]
+fn calls_that_share_an_index_are_told_apart_by_their_ids() {
+    let call = |id: &str| json!({ "choices": [{ "delta": { "tool_calls": [{ "index": 0, "id": id, "function": { "name": "read", "arguments": "{}" } }] } }] });
+    assert_eq!(
+        decode(Api::OpenaiChat, &[call("a"), call("b"), json!("[DONE]")]).unwrap().calls().count(),
+        2
+    );
+}
+
+#[test]
 fn redacted_thinking_is_replayed_as_it_came() {
     let block = json!({ "type": "redacted_thinking", "data": "opaque" });
     let events = [
