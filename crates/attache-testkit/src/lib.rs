@@ -5,6 +5,8 @@
 pub mod containers;
 pub mod images;
 pub mod provider;
+#[cfg(feature = "terminal")]
+pub mod terminal;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

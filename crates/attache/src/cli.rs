@@ -8,6 +8,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
+  attache                                   open the client, then paste or drop an image
   attache run \"Explain the evidence\" -f screenshot.png -f notes.txt
   attache run -c \"Compare it with @src/main.rs:20-60\"
   cargo test 2>&1 | attache run \"Why does this fail?\" --tail
@@ -16,11 +17,15 @@ Examples:
 Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 the provider failed and a retry may work.";
 
 /// A terminal AI agent whose attachments always arrive.
+///
+/// With no command, it opens the interactive client.
 #[derive(Debug, Parser)]
-#[command(name = "attache", version, after_help = EXAMPLES)]
+#[command(name = "attache", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub target: Target,
 }
 
 #[derive(Debug, Subcommand)]
@@ -193,12 +198,13 @@ pub(crate) enum SessionCommand {
 impl Cli {
     /// Whether a program is reading standard output, and so should find the error there too.
     pub(crate) fn wants_json(&self) -> bool {
-        matches!(
-            self.command,
-            Command::Run(PromptArgs { json: true, .. })
-                | Command::Pack { prompt: PromptArgs { json: true, .. }, .. }
-                | Command::Admit(AdmitArgs { json: true, .. })
-                | Command::Session(SessionCommand::List { json: true })
-        )
+        match &self.command {
+            Some(Command::Run(prompt) | Command::Pack { prompt, .. }) => prompt.json,
+            Some(
+                Command::Admit(AdmitArgs { json, .. })
+                | Command::Session(SessionCommand::List { json }),
+            ) => *json,
+            _ => false,
+        }
     }
 }

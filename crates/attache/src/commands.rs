@@ -1,6 +1,7 @@
 //! One module for each sub-command, or for a few that belong together.
 
 mod admit;
+mod interactive;
 mod pack;
 mod prompt;
 mod run;
@@ -12,13 +13,17 @@ use std::time::Duration;
 
 use attache_engine::Engine;
 use clap::CommandFactory;
+use tokio::runtime::Builder;
 
 use crate::cli::{Cli, Command};
 use crate::config;
 use crate::output::{self, Result};
 
 pub(crate) fn dispatch(cli: Cli) -> Result {
-    match cli.command {
+    let Some(command) = cli.command else {
+        return interactive::open(&open()?, &cli.target).map(succeed);
+    };
+    match command {
         Command::Run(args) => run::run(&open()?, &args),
         Command::Pack { prompt, out } => pack::pack(&open()?, &prompt, out.as_deref()),
         Command::Admit(args) => admit::admit(&open()?, &args),
@@ -45,8 +50,17 @@ fn succeed((): ()) -> ExitCode {
 
 /// Runs async work on this thread. Starting no workers keeps a short command short.
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| output::io_failure("start", &error))?;
+    drive(Builder::new_current_thread(), work)
+}
+
+/// Runs async work that lasts, with a worker for each core.
+fn block_on_pool<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    drive(Builder::new_multi_thread(), work)
+}
+
+fn drive<T>(mut builder: Builder, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime =
+        builder.enable_all().build().map_err(|error| output::io_failure("start", &error))?;
     let result = runtime.block_on(work);
     // Image work that an interruption abandoned is not waited for.
     runtime.shutdown_timeout(Duration::from_millis(200));

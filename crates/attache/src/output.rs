@@ -58,7 +58,7 @@ pub(crate) fn fail(report: &Report, json: bool) -> ExitCode {
 
 pub(crate) fn exit_code(report: &Report) -> ExitCode {
     ExitCode::from(match report.code.as_str() {
-        "empty_prompt" => 2,
+        "empty_prompt" | "not_a_terminal" => 2,
         "provider_unavailable" => 3,
         _ => 1,
     })

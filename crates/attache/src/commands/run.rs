@@ -62,7 +62,16 @@ impl Printer {
                 ));
                 return Ok(());
             }
-            EventKind::Finished { .. } => return Ok(()),
+            EventKind::Finished { inputs, outcome } => {
+                if let Some(error) =
+                    outcome.error.as_ref().filter(|_| !inputs.contains(&self.input))
+                {
+                    output::aside(format_args!(
+                        "note: an earlier input in this session failed with {error}"
+                    ));
+                }
+                return Ok(());
+            }
             EventKind::Text { .. } | EventKind::Reasoning { .. } if !self.ours => return Ok(()),
             _ => {}
         }

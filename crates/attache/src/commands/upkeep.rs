@@ -40,6 +40,11 @@ pub(super) fn doctor() -> Result {
         }
         Err(error) => problem(&error.into())?,
     }
+    for store in engine.unclaimed_stores() {
+        output::line(format_args!(
+            "note: no database uses {store} in the data folder; delete it unless one has been moved away"
+        ))?;
+    }
     let (images, problems) = engine.check()?;
     if problems.is_empty() {
         output::line(format_args!("ok: database and {images} stored images"))?;

@@ -7,3 +7,4 @@ mod crashes;
 mod run;
 mod sandbox;
 mod sessions;
+mod terminal;

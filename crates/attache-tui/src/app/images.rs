@@ -1,0 +1,191 @@
+//! Pasted images, from the paste to the moment that they are sent.
+//!
+//! Each is read at once, then admitted, stored and fitted to the model in the background.
+
+use std::collections::HashMap;
+
+use attache_engine::content::image::Size;
+use attache_engine::content::{Admitted, Admitter, Attachment, Report, Source};
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use ratatui_image::protocol::Protocol;
+use tokio::sync::Semaphore;
+
+use super::App;
+use crate::clipboard::{self, Clip};
+use crate::composer::{self, ImageId, Origin, Unit};
+use crate::thumbnail::Graphics;
+
+/// Each admission uses every core already, and a drop of many files should not take all memory.
+static ADMISSIONS: Semaphore = Semaphore::const_new(2);
+
+pub(super) type Admission = Shared<BoxFuture<'static, Result<Admitted, Report>>>;
+
+#[derive(Default)]
+pub(crate) struct Images {
+    /// A deleted handle's image stays, since undo can bring the handle back.
+    all: HashMap<ImageId, Pasted>,
+    next_id: ImageId,
+}
+
+pub(crate) struct Pasted {
+    pub name: String,
+    pub preview: Option<Preview>,
+    /// What was pasted, which comes back if the image is refused.
+    text: String,
+    admission: Admission,
+}
+
+/// An image as the model will get it.
+pub(crate) struct Preview {
+    pub before: (Size, u64),
+    pub after: (Size, u64),
+    pub pieces: usize,
+    pub tokens: u64,
+    pub thumbnail: Option<Protocol>,
+}
+
+impl Images {
+    pub(crate) fn get(&self, id: ImageId) -> Option<&Pasted> {
+        self.all.get(&id)
+    }
+
+    pub(super) fn admission(&self, id: ImageId) -> Option<Admission> {
+        self.get(id).map(|image| image.admission.clone())
+    }
+
+    pub(super) fn forget(&mut self, id: ImageId) {
+        self.all.remove(&id);
+    }
+}
+
+impl App {
+    /// A paste that is wholly paths of pictures becomes handles. Undo gives the text back.
+    pub(super) fn paste(&mut self, text: &str) {
+        let pasted = self.composer.insert(composer::units(text, Origin::Pasted));
+        let files = self.surroundings.host.pasted_files(text);
+        let Some(files) =
+            files.filter(|files| files.iter().all(|file| Admitter::looks_like_picture(file)))
+        else {
+            return;
+        };
+        let mut units = Vec::new();
+        for file in &files {
+            let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let text = if files.len() == 1 {
+                text.trim().to_owned()
+            } else {
+                file.to_string_lossy().into_owned()
+            };
+            units.push(Unit::Handle(self.prepare(Attachment::path(file).named(&name), name, text)));
+            units.extend(composer::units(" ", Origin::Pasted));
+        }
+        units.pop();
+        self.composer.replace(pasted, units);
+    }
+
+    pub(super) fn paste_clipboard(&mut self) {
+        self.refusal = None;
+        let (engine, surroundings) = (self.engine.clone(), self.surroundings.clone());
+        self.spawn(
+            async move { engine.blocking(move |_| clipboard::read(&surroundings)).await },
+            |app, clip| {
+                match clip {
+                    Clip::Text(text) => app.paste(&text),
+                    Clip::Picture { bytes, declared } => {
+                        let source = Source::Clipboard { bytes, declared: declared.to_owned() };
+                        let id = app.prepare(source.into(), "clipboard".to_owned(), String::new());
+                        app.composer.insert(vec![Unit::Handle(id)]);
+                    }
+                }
+                Ok(())
+            },
+        );
+    }
+
+    /// The model or session has changed, and with it what the model would get.
+    pub(super) fn refresh_previews(&self) {
+        composer::handles(self.composer.units()).for_each(|id| self.preview(id));
+    }
+
+    /// Puts the pasted text back in place of each handle whose image was refused.
+    pub(super) fn revert_refused(&mut self) {
+        for (&id, image) in self
+            .images
+            .all
+            .iter()
+            .filter(|(_, image)| matches!(image.admission.peek(), Some(Err(_))))
+        {
+            while let Some(handle) = self.composer.find(|unit| *unit == Unit::Handle(id)) {
+                self.composer.replace(handle, composer::units(&image.text, Origin::PathOf(id)));
+            }
+        }
+    }
+
+    fn prepare(&mut self, attachment: Attachment, name: String, text: String) -> ImageId {
+        let (engine, admitter) = (self.engine.clone(), self.open.workspace.admitter.clone());
+        let admission = async move {
+            let (loaded, admitter) =
+                engine.blocking(move |_| (admitter.load(attachment), admitter)).await;
+            let _slot = ADMISSIONS.acquire().await;
+            Ok(engine.blocking(move |_| admitter.admit_loaded(loaded?)).await?)
+        };
+        let id = self.images.next_id;
+        self.images.next_id += 1;
+        self.images.all.insert(
+            id,
+            Pasted { name, text, preview: None, admission: admission.boxed().shared() },
+        );
+        self.preview(id);
+        id
+    }
+
+    fn preview(&self, id: ImageId) {
+        let Some(admission) = self.images.admission(id) else { return };
+        let (engine, session, model) =
+            (self.engine.clone(), self.open.session.clone(), self.model.clone());
+        // Half blocks are nothing but colour.
+        let graphics = Some(self.surroundings.graphics)
+            .filter(|graphics| self.surroundings.colour || *graphics != Graphics::HalfBlocks);
+        let work = async move {
+            let admitted = admission.await?;
+            let route = engine.route_or_example(model.as_deref(), Some(&session))?;
+            let sent = engine.preview(&session, &admitted, &route).await?.images;
+            let origin =
+                admitted.parts.iter().find_map(|part| part.as_image()).map(|image| image.origin);
+            let preview = engine.blocking(move |_| {
+                let (origin, first) = origin.zip(sent.first())?;
+                Some(Preview {
+                    before: (origin.size, origin.bytes),
+                    after: (first.size, sent.iter().map(|image| image.bytes.len() as u64).sum()),
+                    pieces: sent.len(),
+                    tokens: sent.iter().map(|image| image.tokens).sum(),
+                    thumbnail: graphics.and_then(|graphics| graphics.thumbnail(&first.bytes)),
+                })
+            });
+            Ok(preview.await)
+        };
+        self.spawn(work.map(Ok), move |app, preview: Result<_, Report>| {
+            app.revert_refused();
+            let preview = preview?;
+            app.images.all.entry(id).and_modify(|image| image.preview = preview);
+            app.learn_vision();
+            Ok(())
+        });
+    }
+
+    /// Asks a local server whether its model takes images, now that it matters.
+    fn learn_vision(&self) {
+        let Some(route) = self.route.clone().ok().filter(|route| route.vision.is_none()) else {
+            return;
+        };
+        let engine = self.engine.clone();
+        self.spawn(async move { Ok(engine.discover(route, true).await?) }, |app, learned| {
+            app.route
+                .iter_mut()
+                .filter(|route| route.id() == learned.id())
+                .for_each(|route| route.vision = learned.vision);
+            Ok(())
+        });
+    }
+}

@@ -1,0 +1,45 @@
+//! `attache` with no command: the terminal client.
+
+use std::io::{IsTerminal, stdin, stdout};
+
+use attache_content::Report;
+use attache_engine::Engine;
+
+use super::{block_on_pool, prompt, stop_requested};
+use crate::cli::Target;
+use crate::output::Result;
+
+pub(super) fn open(engine: &Engine, target: &Target) -> Result<()> {
+    if !stdin().is_terminal() || !stdout().is_terminal() {
+        return Err(Report::new(
+            "not_a_terminal",
+            "the interactive client needs a terminal",
+            "use `attache run` in scripts and pipes",
+        ));
+    }
+    let session = prompt::session(engine, target)?;
+    block_on_pool(attache_tui::run(
+        engine.clone(),
+        session,
+        target.model.clone(),
+        stop_or_hang_up(),
+    ))
+}
+
+/// Any signal that would end the process must leave it time to restore the terminal.
+async fn stop_or_hang_up() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let (Ok(mut hangup), Ok(mut quit)) =
+            (signal(SignalKind::hangup()), signal(SignalKind::quit()))
+        {
+            return tokio::select! {
+                _ = hangup.recv() => {}
+                _ = quit.recv() => {}
+                () = stop_requested() => {}
+            };
+        }
+    }
+    stop_requested().await;
+}
