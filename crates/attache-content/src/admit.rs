@@ -48,6 +48,8 @@ pub struct Options {
     pub allow_denied: bool,
     /// Treat every `@` in the prompt as text.
     pub no_mentions: bool,
+    /// Convert a PDF, HEIC, AVIF, BMP or TIFF file, rather than refuse it.
+    pub convert: bool,
     /// Refuse whatever is not an image.
     pub images_only: bool,
     /// If set, paths and `file:` URLs must lie in the project or one of these real folders.

@@ -32,6 +32,7 @@ impl Conversation {
 
 /// A message in its place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Entry {
     /// Its sequence number, from 1. It never changes.
     pub seq: u64,
@@ -59,6 +60,7 @@ impl Entry {
 
 /// One step of a conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "role", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Message {
     /// A prompt.
@@ -104,6 +106,7 @@ impl Message {
 
 /// Where a part stands in a conversation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Position {
     /// The message's sequence number.
     pub seq: u64,

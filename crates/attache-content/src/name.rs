@@ -12,6 +12,7 @@ const BRAILLE_BLANK: char = '\u{2800}';
 /// A file name for people and models to read. It is never a path, and reducing it again changes
 /// nothing. Deserialising reduces it too, so a hand-edited record cannot bring back a bad name.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(from = "String")]
 pub struct DisplayName(String);
 

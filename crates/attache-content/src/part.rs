@@ -17,6 +17,7 @@ pub(crate) const MAX_DESCRIPTION_CHARS: usize = 1024;
 
 /// A piece of a prompt or tool result.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Part {
     /// The words of the user or tool.
@@ -39,6 +40,7 @@ pub enum Part {
 
 /// An admitted image, by reference.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ImagePart {
     /// The whole picture.
     pub attachment: ImageRef,
@@ -60,6 +62,7 @@ pub struct ImagePart {
 
 /// What an image was before admission.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Origin {
     /// Its size, once upright.
     pub size: Size,
@@ -71,6 +74,7 @@ pub struct Origin {
 
 /// A resource that is passed to the model by name. Its fields are cleaned as it is rendered.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[allow(missing_docs, reason = "these are the client's own fields")]
 pub struct Link {
@@ -145,6 +149,23 @@ impl Part {
 }
 
 impl ImagePart {
+    /// The part for a reference of which nothing else is known.
+    pub fn of(attachment: ImageRef) -> Self {
+        let origin = Origin {
+            size: attachment.size(),
+            bytes: attachment.encoded_bytes,
+            changes: Changes::default(),
+        };
+        Self {
+            attachment,
+            tiles: Vec::new(),
+            transparent: false,
+            path: None,
+            description: None,
+            origin,
+        }
+    }
+
     /// Everything that admission did to it, in a word or two each.
     pub fn steps(&self) -> Vec<String> {
         let Changes { rotated, recoloured, first_frame, stripped, reencoded } = self.origin.changes;

@@ -11,6 +11,7 @@ use crate::name::DisplayName;
 
 /// The SHA-256 digest of an object, written `sha256:<hex>`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub struct AttachmentId([u8; 32]);
 
@@ -68,6 +69,7 @@ impl From<AttachmentId> for String {
 
 /// A durable reference to a stored image. It holds no image bytes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ImageRef {
     /// The object's digest.

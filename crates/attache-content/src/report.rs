@@ -20,6 +20,7 @@ pub trait Explain: std::error::Error {
 
 /// An error as plain data.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
     /// See [`Explain::code`].
     pub code: String,
@@ -52,6 +53,7 @@ impl<E: Explain> From<E> for Report {
 
 /// Something that was done on the user's behalf and that they should know of.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Notice {
     /// The stable name that programs match on.
     pub code: String,

@@ -9,6 +9,7 @@ use crate::inbox::Input;
 
 /// Something that happened in a session, in this process.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Event {
     /// The session.
     pub session: SessionId,
@@ -19,6 +20,7 @@ pub struct Event {
 
 /// What can happen in a session.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 #[allow(missing_docs, reason = "each variant's comment covers its fields")]
 pub enum EventKind {
@@ -46,6 +48,7 @@ pub enum EventKind {
 
 /// How an input ended.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Outcome {
     /// In a word.
     pub status: Status,
@@ -62,6 +65,7 @@ pub struct Outcome {
 
 /// How an input ended, in a word.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// The model finished.

@@ -1,5 +1,7 @@
 //! The durable inbox: every prompt is checked and committed here before anything runs.
 
+use std::path::Path;
+
 use attache_content::wire::Route;
 use attache_content::{
     Admitted, Assembled, Assembler, Conversation, Layout, Notice, Part, displayable,
@@ -33,6 +35,7 @@ pub struct Submission {
 
 /// When an input runs, if a turn is running already.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Delivery {
     /// After that turn.
@@ -44,6 +47,7 @@ pub enum Delivery {
 
 /// A prompt in the inbox. [`Submission`] documents the fields.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[allow(missing_docs, reason = "documented once, on the submission")]
 pub struct Input {
     pub id: InputId,
@@ -74,19 +78,19 @@ impl Engine {
     /// when this returns, and [`Self::run`] answers it.
     pub async fn submit(&self, session: &SessionId, submission: Submission) -> Result<InputId> {
         let Submission { id, prompt, delivery, model, tools } = submission;
-        if prompt.parts.is_empty() {
-            return Err(EngineError::EmptyPrompt);
-        }
         let (session_id, input_id) = (session.clone(), id.clone());
-        let (session, known) = self
-            .blocking(move |engine| {
-                let known =
-                    engine.0.db.read(|db| inputs::outcome(db, &session_id, &input_id))?.is_some();
-                engine.session(&session_id).map(|session| (session, known))
-            })
-            .await?;
+        let look_up = move |engine: &Self| {
+            Ok::<_, EngineError>((
+                engine.session(&session_id)?,
+                engine.knows_input(&session_id, &input_id)?,
+            ))
+        };
+        let (session, known) = self.blocking(look_up).await?;
         if known {
             return Ok(id);
+        }
+        if prompt.parts.is_empty() {
+            return Err(EngineError::EmptyPrompt);
         }
 
         let route = self.route(model.as_deref(), Some(&session))?;
@@ -134,17 +138,22 @@ impl Engine {
     /// cached, so submitting the content afterwards has nothing left to wait for.
     pub async fn preview(
         &self,
-        session: &Session,
+        project: &Path,
         content: &Admitted,
         route: &Route,
     ) -> Result<Assembled> {
-        let (session, content) = (session.clone(), content.clone());
+        let (session, content) = (Session::new(project.to_owned(), None), content.clone());
         let route = Route { vision: Some(true), ..route.clone() };
         self.resolving(move |engine| {
             content.publish(engine.store())?;
             engine.assemble(&session, &route, &Conversation::of(content.parts), &Layout::default())
         })
         .await
+    }
+
+    /// Whether an input of this id has been submitted to the session, whatever became of it.
+    pub fn knows_input(&self, session: &SessionId, input: &InputId) -> Result<bool> {
+        Ok(self.0.db.read(|db| inputs::outcome(db, session, input))?.is_some())
     }
 
     /// The inputs that have not started, oldest first.

@@ -63,9 +63,17 @@ impl Engine {
             let unfinished = self.blocking(move |engine| {
                 engine.session(&id).and_then(|_| engine.0.db.read(|db| inputs::unfinished(db, &id)))
             });
-            let Some(last) = unfinished.await?.pop() else { return Ok(()) };
+            let Some(last) = unfinished.await?.pop().filter(|_| !self.0.closing.is_cancelled())
+            else {
+                return Ok(());
+            };
             self.run(session, &last).await?;
         }
+    }
+
+    /// How the session's latest input to end has ended.
+    pub fn last_outcome(&self, session: &SessionId) -> Result<Option<Outcome>> {
+        self.0.db.read(|db| inputs::last_outcome(db, session))
     }
 
     /// The sessions with input that is pending or running, here or in another process.

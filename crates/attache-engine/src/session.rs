@@ -12,6 +12,7 @@ use crate::id::SessionId;
 
 /// A conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Session {
     /// Its name.
     pub id: SessionId,
@@ -51,6 +52,7 @@ pub struct SessionQuery {
 
 /// An attachment in a session's record.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct AttachmentInfo {
     /// Where it is.
     pub position: Position,

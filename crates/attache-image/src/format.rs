@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// An image format. It serialises as its media type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Format {
     /// PNG, including APNG.
     #[serde(rename = "image/png")]

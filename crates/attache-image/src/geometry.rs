@@ -9,6 +9,7 @@ const MAX_SIDE: u32 = 65_500;
 
 /// A width and height in pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Size {
     /// Columns.
     pub width: u32,

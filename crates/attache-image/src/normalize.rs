@@ -28,6 +28,7 @@ pub struct Normalized {
 
 /// What admission did to an image, besides resizing it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Changes {
     /// It was turned or mirrored to be upright.

@@ -4,6 +4,7 @@
 //! from a script.
 
 mod answer;
+mod control;
 mod http;
 mod shape;
 
@@ -25,11 +26,19 @@ pub struct Limits {
     pub image_base64_bytes: usize,
     pub images: usize,
     pub body_bytes: usize,
+    /// Whether it decodes every image in full, rather than reading its header.
+    pub decodes: bool,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { side: 2000, image_base64_bytes: 5_000_000, images: 20, body_bytes: 20_000_000 }
+        Self {
+            side: 2000,
+            image_base64_bytes: 5_000_000,
+            images: 20,
+            body_bytes: 20_000_000,
+            decodes: false,
+        }
     }
 }
 
@@ -47,6 +56,8 @@ pub struct Received {
     pub images: Vec<Vec<u8>>,
     /// Where each image is, such as `messages.0.content.1`.
     pub image_paths: Vec<String>,
+    /// When its last byte came.
+    pub arrived: Option<std::time::SystemTime>,
     pub status: u16,
     /// Why the provider's own checks refused it, if they did.
     pub fault: Option<String>,
@@ -174,8 +185,12 @@ impl Provider {
         let mut request = http::read_request(&connection)?;
         let mut state = self.state.lock().unwrap();
         let Some(api) = shape::Api::of(&request.path) else {
-            let page =
-                state.pages.get(&request.path).map_or((404, json!({})), |page| (200, page.clone()));
+            let page = state
+                .pages
+                .get(&request.path)
+                .cloned()
+                .or_else(|| control::respond(&mut state, &request));
+            let page = page.map_or((404, json!({})), |page| (200, page));
             return http::write_json(&mut connection, page.0, &[], &page.1);
         };
         let (limits, first_call) = (state.limits, state.calls_made);

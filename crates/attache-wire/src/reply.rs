@@ -10,6 +10,7 @@ use crate::failure::Failure;
 
 /// One answer of a model.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reply {
     /// Its text, reasoning and tool calls, in order.
     pub outputs: Vec<Output>,
@@ -21,6 +22,7 @@ pub struct Reply {
 
 /// A piece of an answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output {
     /// What it is.
     #[serde(flatten)]
@@ -33,6 +35,7 @@ pub struct Output {
 
 /// The kinds of [`Output`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum OutputKind {
     /// Part of the answer.
@@ -51,6 +54,7 @@ pub enum OutputKind {
 
 /// A model's request to run a tool.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ToolCall {
     /// The provider's id for the call. Some give none; see [`Reply::name_calls`].
     pub id: String,
@@ -62,6 +66,7 @@ pub struct ToolCall {
 
 /// Token counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
     /// All input, cached or not.
@@ -74,6 +79,7 @@ pub struct Usage {
 
 /// Why an answer ended.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Stop {
     /// The model finished, or is waiting for its tool calls.

@@ -42,6 +42,14 @@ pub(crate) enum Command {
     },
     /// Normalise images into the store and print their references
     Admit(AdmitArgs),
+    /// Serve the HTTP API and the web client
+    Serve {
+        #[command(flatten)]
+        address: AddressArgs,
+        /// Let file: URLs name files in this folder too; repeatable
+        #[arg(long, value_name = "DIR")]
+        allow_dir: Vec<PathBuf>,
+    },
     /// List, show, move and clean up sessions
     #[command(subcommand)]
     Session(SessionCommand),
@@ -108,6 +116,20 @@ pub(crate) struct PromptArgs {
     /// Do not attach standard input
     #[arg(long)]
     pub no_stdin: bool,
+}
+
+/// Where to listen.
+#[derive(Debug, Args)]
+pub(crate) struct AddressArgs {
+    /// The address to listen on
+    #[arg(long, default_value = "127.0.0.1")]
+    pub host: String,
+    /// The port; 0 takes any free one
+    #[arg(long, default_value_t = 0)]
+    pub port: u16,
+    /// Answer requests that are addressed to this host name too; repeatable
+    #[arg(long, value_name = "NAME")]
+    pub allow_host: Vec<String>,
 }
 
 #[derive(Debug, Args)]

@@ -2,6 +2,7 @@
 
 mod admit;
 mod interactive;
+mod listen;
 mod pack;
 mod prompt;
 mod run;
@@ -27,6 +28,9 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
         Command::Run(args) => run::run(&open()?, &args),
         Command::Pack { prompt, out } => pack::pack(&open()?, &prompt, out.as_deref()),
         Command::Admit(args) => admit::admit(&open()?, &args),
+        Command::Serve { address, allow_dir } => {
+            listen::serve(open()?, &address, &allow_dir).map(succeed)
+        }
         Command::Session(command) => session::session(&open()?, command).map(succeed),
         Command::Gc { grace } => upkeep::collect(&open()?, Duration::from_secs(grace)).map(succeed),
         Command::Doctor => upkeep::doctor(),

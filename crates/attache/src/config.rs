@@ -14,6 +14,7 @@ use attache_wire::Catalogue;
 
 use self::document::Document;
 use self::environment::Locations;
+pub(crate) use self::environment::variable;
 use self::file::{ConfigFile, Owner};
 use crate::output::{Result, io_failure};
 
@@ -47,7 +48,7 @@ pub(crate) fn settings() -> Result<Settings> {
         settings.model = file.model.or(settings.model);
         catalogue = catalogue.with(file.provider.unwrap_or_default());
     }
-    settings.model = environment::variable("ATTACHE_MODEL").or(settings.model);
+    settings.model = variable("ATTACHE_MODEL").or(settings.model);
     settings.keys = environment::keys(&catalogue);
     settings.catalogue = catalogue;
 

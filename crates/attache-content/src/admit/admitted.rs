@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use attache_image::{Changes, Encoded, Format, Normalized};
+use attache_image::{Encoded, Format, Normalized};
 
 use super::{About, AdmitError, Refusal};
 use crate::part::{ImagePart, Origin, Part};
@@ -28,28 +28,6 @@ impl From<Part> for Admitted {
 }
 
 impl Admitted {
-    /// Takes up an image that was admitted earlier, once its references check out.
-    pub fn from_store(
-        store: &Store,
-        attachment: ImageRef,
-        tiles: Vec<ImageRef>,
-    ) -> Result<Self, AdmitError> {
-        let origin = Origin {
-            size: attachment.size(),
-            bytes: attachment.encoded_bytes,
-            changes: Changes::default(),
-        };
-        let part = ImagePart {
-            attachment,
-            tiles,
-            transparent: false,
-            path: None,
-            description: None,
-            origin,
-        };
-        Self::reopen(store, part)
-    }
-
     /// Takes up an image part again, once its references check out.
     pub fn reopen(store: &Store, mut image: ImagePart) -> Result<Self, AdmitError> {
         let mut admitted = Self::default();

@@ -12,6 +12,7 @@ use crate::name::{DisplayName, displayable};
 
 /// An imported file part, exactly as it was written.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct InlinePart(pub Map<String, Value>);
 
 /// What an inline part contributes to a request.

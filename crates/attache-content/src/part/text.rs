@@ -10,6 +10,7 @@ use crate::reference::AttachmentId;
 
 /// Attached text, within the text limits.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TextPart {
     /// What it is.
     pub kind: TextKind,
@@ -30,6 +31,7 @@ pub struct TextPart {
 
 /// The kinds of attached text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum TextKind {
     /// The contents of a file or pipe.
@@ -40,6 +42,7 @@ pub enum TextKind {
 
 /// The part of a source that was attached.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the display form documents the variants")]
 pub enum Extent {

@@ -1,6 +1,6 @@
 use std::time::{Duration, SystemTime};
 
-use attache_content::{Admitted, ImageRef, Store};
+use attache_content::{Admitted, ImagePart, ImageRef, Store};
 use attache_testkit::files_below;
 use attache_testkit::images::small_png;
 
@@ -40,7 +40,7 @@ fn damage_is_typed_and_admitting_again_repairs_it() {
         [ImageRef { width: 41, ..reference.clone() }, ImageRef { encoded_bytes: 1, ..reference }]
     {
         assert_refused(
-            Admitted::from_store(&store, wrong, Vec::new()),
+            Admitted::reopen(&store, ImagePart::of(wrong)),
             "reference_mismatch",
             "a.png",
         );

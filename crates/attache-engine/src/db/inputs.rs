@@ -47,6 +47,15 @@ pub(crate) fn outcome(
     Ok(found.map(|outcome| outcome.map(|Json(outcome)| outcome)))
 }
 
+pub(crate) fn last_outcome(db: &Connection, session: &SessionId) -> Result<Option<Outcome>> {
+    let sql = "SELECT outcome FROM input WHERE session = ? AND outcome IS NOT NULL ORDER BY number DESC LIMIT 1";
+    Ok(db
+        .prepare_cached(sql)?
+        .query_row([session], |row| row.get(0))
+        .optional()?
+        .map(|Json(outcome)| outcome))
+}
+
 /// Moves a pending input into the history as message `seq`. Says whether it was still pending.
 pub(crate) fn promote(
     db: &Connection,

@@ -17,6 +17,7 @@ pub(super) struct Capabilities {
 
 /// A model that can be used now.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ModelInfo {
     /// Its `provider/model` name.
     pub id: String,

@@ -20,6 +20,7 @@ pub(super) fn read_request(connection: &TcpStream) -> io::Result<Received> {
     request.body =
         vec![0; request.headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut request.body)?;
+    request.arrived = Some(std::time::SystemTime::now());
     Ok(request)
 }
 

@@ -271,7 +271,9 @@ impl Walk<'_> {
             .map_err(|_| format!("{path} is not base64"))?;
         let reader = image::ImageReader::new(Cursor::new(&bytes)).with_guessed_format().unwrap();
         let (format, size) = (reader.format(), reader.into_dimensions());
+        let decodes = !self.limits.decodes || image::load_from_memory(&bytes).is_ok();
         self.images.push((path.to_owned(), bytes));
+        ensure!(decodes, "{path} could not be processed");
         let (width, height) = size.map_err(|error| format!("{path}: {error}"))?;
         ensure!(
             format.is_some_and(|format| format.to_mime_type() == media_type),

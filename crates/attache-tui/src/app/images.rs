@@ -150,7 +150,7 @@ impl App {
         let work = async move {
             let admitted = admission.await?;
             let route = engine.route_or_example(model.as_deref(), Some(&session))?;
-            let sent = engine.preview(&session, &admitted, &route).await?.images;
+            let sent = engine.preview(&session.project, &admitted, &route).await?.images;
             let origin =
                 admitted.parts.iter().find_map(|part| part.as_image()).map(|image| image.origin);
             let preview = engine.blocking(move |_| {

@@ -4,7 +4,9 @@
 
 mod config;
 mod crashes;
+mod listening;
 mod run;
 mod sandbox;
+mod serve;
 mod sessions;
 mod terminal;

@@ -254,8 +254,11 @@ fn a_signal_restores_the_terminal() {
     sandbox.run(&[]).fails(2, &["attache run"]);
 }
 
+/// A media type and its bytes.
+type Offer<'a> = (&'a str, &'a [u8]);
+
 /// Opens the client beside a stand-in for `wl-paste` that offers these types.
-fn with_clipboard(sandbox: &Sandbox, offers: &[(&str, &[u8])]) -> Terminal {
+fn with_clipboard(sandbox: &Sandbox, offers: &[Offer<'_>]) -> Terminal {
     let mut script = format!(
         "#!/bin/sh\ncase $3 in '') printf '{}';;",
         offers.iter().map(|(kind, _)| format!("{kind}\\n")).collect::<String>()
@@ -280,7 +283,7 @@ fn the_clipboard_is_judged_by_its_bytes() {
     let file = format!("file://{}\r\n", sandbox.write("copied.png", small_png(1)).display());
     let [bmp, tiff] = [image::ImageFormat::Bmp, image::ImageFormat::Tiff]
         .map(|format| encode(&photo(64, 48), format));
-    let cases: [(&[(&str, &[u8])], u32); 3] = [
+    let cases: [(&[Offer<'_>], u32); 3] = [
         (&[("image/bmp", &bmp)], 64),
         (&[("image/tiff", &tiff)], 64),
         (&[("image/bmp", &bmp), ("text/uri-list", file.as_bytes())], 40),

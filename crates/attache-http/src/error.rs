@@ -1,0 +1,23 @@
+//! An error as a response.
+
+use attache_content::Report;
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+
+/// A failing status whose body is `{"error": {"code", "message", "hint"}}`.
+#[derive(Debug)]
+pub struct HttpError(pub StatusCode, pub Report);
+
+impl HttpError {
+    /// An error with this status, code, message and hint.
+    pub fn new(status: StatusCode, code: &str, message: impl Into<String>, hint: &str) -> Self {
+        Self(status, Report::new(code, message, hint))
+    }
+}
+
+impl IntoResponse for HttpError {
+    fn into_response(self) -> Response {
+        (self.0, Json(serde_json::json!({ "error": self.1 }))).into_response()
+    }
+}

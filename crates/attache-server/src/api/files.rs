@@ -1,0 +1,142 @@
+//! The three ways to give a file in a prompt.
+
+use attache_engine::content::{
+    AdmitError, Admitted, Admitter, Attachment, ImagePart, ImageRef, Origin, Report, Source, Store,
+    declared_format, displayable,
+};
+use attache_http::HttpError;
+use axum::http::StatusCode;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::endpoint::invalid;
+
+const MAX_FILES: usize = 64;
+
+/// One of `{mimeType, data, filename?}`, `{attachment, tiles?, origin?}` and `{uri, name?, description?}`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct File {
+    /// The type of `data`: PNG, JPEG, GIF or WebP. Also spelled `mime`.
+    #[serde(alias = "mime", skip_serializing_if = "Option::is_none")]
+    pub mime_type: Option<String>,
+    /// An image, as base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<String>,
+    /// An image that is stored already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attachment: Option<ImageRef>,
+    /// Its tiles.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tiles: Vec<ImageRef>,
+    /// What it was before admission, so that the model can be told its original size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// A `file:` URL inside the project or an allowed folder, or a `data:` URL. It may be text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uri: Option<String>,
+    /// What to call it. Also spelled `filename`.
+    #[serde(alias = "filename", skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// What to tell the model of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+enum Given {
+    Stored(Box<ImagePart>),
+    New(Attachment),
+}
+
+/// Admits all the files or none. Every error begins with the file's place, such as `prompt.files[2]`.
+pub(super) fn admit(
+    files: Vec<File>,
+    list: &str,
+    admitter: &Admitter,
+    store: &Store,
+) -> Result<Admitted, HttpError> {
+    let pieces = files.iter().map(|file| file.tiles.len()).max().unwrap_or(0).max(files.len());
+    if pieces > MAX_FILES {
+        let message =
+            format!("{list} has {pieces} files or tiles, exceeding the limit of {MAX_FILES}");
+        return Err(HttpError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "too_many_files",
+            message,
+            "spread them over several prompts",
+        ));
+    }
+    let place = |index: usize| format!("{list}[{index}]");
+    // Every declared type is checked before any data is decoded.
+    let given = files
+        .into_iter()
+        .enumerate()
+        .map(|(index, file)| file.check(&place(index)))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut all = Admitted::default();
+    for (index, given) in given.into_iter().enumerate() {
+        let admitted = match given {
+            Given::Stored(image) => Admitted::reopen(store, *image),
+            Given::New(attachment) => admitter.admit(attachment),
+        };
+        all.extend(admitted.map_err(|error| refusal(error, &place(index)))?);
+    }
+    Ok(all)
+}
+
+fn refusal(error: AdmitError, place: &str) -> HttpError {
+    let report = Report::from(error);
+    HttpError(
+        StatusCode::BAD_REQUEST,
+        Report { message: format!("{place}: {}", report.message), ..report },
+    )
+}
+
+impl File {
+    fn check(self, place: &str) -> Result<Given, HttpError> {
+        let Self { mime_type, data, attachment, tiles, origin, uri, name, description } = self;
+        let source = match (attachment, uri, mime_type, data) {
+            (Some(attachment), ..) => {
+                let image = ImagePart::of(attachment);
+                return Ok(Given::Stored(Box::new(ImagePart {
+                    tiles,
+                    description,
+                    origin: origin.unwrap_or(image.origin),
+                    ..image
+                })));
+            }
+            (None, Some(uri), _, None) => Source::Url(uri),
+            (None, None, Some(declared), _) if declared_format(&declared).is_none() => {
+                let value = displayable(&declared, 255);
+                let message = format!(
+                    "{place} uses unsupported MIME type {value}; only PNG, JPEG, GIF and WebP images are accepted"
+                );
+                return Err(HttpError::new(
+                    StatusCode::BAD_REQUEST,
+                    "unsupported_format",
+                    message,
+                    "give any other file as a data: URL in \"uri\"",
+                ));
+            }
+            (None, None, declared @ Some(_), Some(data)) => Source::Base64 { data, declared },
+            _ => {
+                return Err(invalid(format!(
+                    "{place} must have \"mimeType\" and \"data\", or \"attachment\", or \"uri\""
+                )));
+            }
+        };
+        Ok(Given::New(Attachment { source, name, description }))
+    }
+}
+
+impl From<ImagePart> for File {
+    fn from(ImagePart { attachment, tiles, origin, description, .. }: ImagePart) -> Self {
+        Self {
+            attachment: Some(attachment),
+            tiles,
+            origin: Some(origin),
+            description,
+            ..Self::default()
+        }
+    }
+}

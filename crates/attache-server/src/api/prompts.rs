@@ -1,0 +1,193 @@
+//! The inbox: prompts in, and waiting for their answers.
+
+use attache_engine::content::{Admitted, Admitter, Notice, Options, Part};
+use attache_engine::{Delivery, Input, InputId, Outcome, SessionId, Submission, Workspace};
+use attache_http::HttpError;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::files::{self, File};
+use crate::endpoint::{Answer, Call, JsonBody, Nothing, data};
+use crate::failure;
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(extend("examples" = [{ "prompt": { "text": "Hello", "files": [{ "uri": "data:,notes" }] } }]))]
+pub(super) struct PromptRequest {
+    prompt: Prompt,
+    #[serde(flatten)]
+    manner: Manner,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Prompt {
+    /// What to ask. `@` mentions attach project files.
+    #[serde(default)]
+    text: String,
+    /// Where to look for mentions, if not in `text`. An empty string turns them off.
+    typed: Option<String>,
+    /// At most 64.
+    #[serde(default)]
+    files: Vec<File>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct CommandRequest {
+    /// The template's name.
+    name: String,
+    /// Its arguments.
+    #[serde(default, alias = "text")]
+    arguments: String,
+    /// At most 64.
+    #[serde(default)]
+    files: Vec<File>,
+    #[serde(flatten)]
+    manner: Manner,
+}
+
+/// How a prompt is to be run.
+#[derive(Deserialize, JsonSchema)]
+struct Manner {
+    /// A name of your own for it. Sending the same one again does nothing.
+    id: Option<InputId>,
+    /// Default: queue.
+    delivery: Option<Delivery>,
+    /// The `provider/model` to answer it, if not the default.
+    model: Option<String>,
+    /// Whether the model may read the project. Default: true.
+    tools: Option<bool>,
+    /// Whether to convert PDF, HEIC, AVIF, BMP and TIFF files that are given by `uri`.
+    convert: Option<bool>,
+}
+
+/// A prompt that is durable.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Accepted {
+    id: InputId,
+    #[serde(rename = "sessionID")]
+    session: SessionId,
+    /// The prompt as it was admitted. Empty if its id had been sent before.
+    parts: Vec<Part>,
+    notices: Vec<Notice>,
+}
+
+/// A request that makes a prompt.
+trait Submittable: DeserializeOwned + Send + 'static {
+    /// Where its files are, for errors to name.
+    const FILES: &'static str;
+    fn split(&mut self) -> (&mut Manner, Vec<File>);
+    fn words(&self, workspace: &Workspace, admitter: &Admitter) -> Result<Admitted, HttpError>;
+}
+
+impl Submittable for PromptRequest {
+    const FILES: &'static str = "prompt.files";
+
+    fn split(&mut self) -> (&mut Manner, Vec<File>) {
+        (&mut self.manner, std::mem::take(&mut self.prompt.files))
+    }
+
+    fn words(&self, _: &Workspace, admitter: &Admitter) -> Result<Admitted, HttpError> {
+        let Prompt { text, typed, .. } = &self.prompt;
+        let mentioned = admitter
+            .mentions(typed.as_ref().unwrap_or(text))
+            .and_then(|mentions| admitter.admit_all(mentions));
+        Ok(mentioned.map_err(failure)?.with_text(text))
+    }
+}
+
+impl Submittable for CommandRequest {
+    const FILES: &'static str = "files";
+
+    fn split(&mut self) -> (&mut Manner, Vec<File>) {
+        (&mut self.manner, std::mem::take(&mut self.files))
+    }
+
+    fn words(&self, workspace: &Workspace, admitter: &Admitter) -> Result<Admitted, HttpError> {
+        workspace
+            .command(&self.name)
+            .and_then(|command| command.prompt(admitter, &self.arguments, Vec::new()))
+            .map_err(failure)
+    }
+}
+
+pub(super) async fn prompt(call: Call<Nothing, JsonBody<PromptRequest>>) -> Answer<Accepted> {
+    submit(call).await
+}
+
+pub(super) async fn command(call: Call<Nothing, JsonBody<CommandRequest>>) -> Answer<Accepted> {
+    submit(call).await
+}
+
+async fn submit<R: Submittable>(call: Call<Nothing, JsonBody<R>>) -> Answer<Accepted> {
+    let (session, Call { server, body, .. }) = (call.session()?, call);
+    let id = session.clone();
+    let admit = server.admitting(move |server| {
+        let engine = &server.engine;
+        let workspace =
+            engine.session(&id).and_then(|session| engine.workspace(&session)).map_err(failure)?;
+        let (mut request, share) = body.parse()?;
+        let (manner, files) = request.split();
+        let mut submission = Submission {
+            id: manner.id.take().unwrap_or_else(InputId::generate),
+            prompt: Admitted::default(),
+            delivery: manner.delivery.unwrap_or_default(),
+            model: manner.model.take(),
+            tools: manner.tools.unwrap_or(true),
+        };
+        // A retry must succeed even if the files that it names have gone since.
+        if !engine.knows_input(&id, &submission.id).map_err(failure)? {
+            let confine_to = Some(server.access.allowed_dirs.clone());
+            let admitter = workspace.admitter.clone().with(Options {
+                confine_to,
+                convert: manner.convert.unwrap_or(false),
+                ..Options::default()
+            });
+            submission.prompt = files::admit(files, R::FILES, &admitter, server.store())?;
+            submission.prompt.extend(request.words(&workspace, &admitter)?);
+        }
+        Ok::<_, HttpError>((submission, share))
+    });
+    let (submission, share) = admit.await?;
+    let (parts, notices, engine) =
+        (submission.prompt.parts.clone(), submission.prompt.notices.clone(), server.engine.clone());
+    // A task of its own, so that a client that hangs up cannot leave a prompt committed but not run.
+    let accept = tokio::spawn(async move {
+        let id = engine.submit(&session, submission).await.map_err(failure)?;
+        drop((engine.run(&session, &id), share));
+        Ok(data(Accepted { id, session, parts, notices }))
+    });
+    accept.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}
+
+pub(super) async fn pending(call: Call) -> Answer<Vec<Input>> {
+    let id = call.session()?;
+    call.server.ask(move |engine| engine.pending(&id)).await.map(data)
+}
+
+pub(super) async fn cancel(call: Call) -> Result<(), HttpError> {
+    let (id, input) = (call.session()?, call.parameter("inputID")?);
+    call.server.ask(move |engine| engine.cancel(&id, &input)).await
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Interruption {
+    /// Whether a turn was running.
+    interrupted: bool,
+}
+
+pub(super) async fn interrupt(call: Call) -> Answer<Interruption> {
+    let id = call.session()?;
+    call.server
+        .ask(move |engine| {
+            engine.session(&id).map(|_| Interruption { interrupted: engine.interrupt(&id) })
+        })
+        .await
+        .map(data)
+}
+
+pub(super) async fn wait(call: Call) -> Answer<Option<Outcome>> {
+    let id = call.session()?;
+    call.server.engine.settle(&id).await.map_err(failure)?;
+    call.server.ask(move |engine| engine.last_outcome(&id)).await.map(data)
+}

@@ -1,0 +1,113 @@
+//! The HTTP API and the web client: the same engine for programs in any language, and for browsers.
+
+mod api;
+mod endpoint;
+mod events;
+mod web;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use attache_engine::content::{Report, Store};
+use attache_engine::{Engine, EngineError};
+use attache_http::{Budget, HttpError, Listener};
+use axum::http::StatusCode;
+use tokio::sync::Semaphore;
+
+use self::events::EventLog;
+
+const MAX_BODY_BYTES: u32 = 64 << 20;
+const LARGEST_BODIES_AT_ONCE: usize = 2;
+/// Each admission uses every core already. A second and third fill the gaps that it leaves.
+const ADMISSIONS_AT_ONCE: usize = 3;
+
+/// Who may call, and what they may read.
+pub struct Access {
+    /// The bearer token that every call under `/api` must carry.
+    pub token: String,
+    /// The real folders that `file:` URLs may name, besides the session's project.
+    pub allowed_dirs: Vec<PathBuf>,
+}
+
+impl Access {
+    /// A token with 122 random bits.
+    pub fn generate_token() -> String {
+        uuid::Uuid::new_v4().simple().to_string()
+    }
+}
+
+struct Server {
+    engine: Engine,
+    access: Access,
+    events: EventLog,
+    bodies: Budget,
+    admissions: Arc<Semaphore>,
+}
+
+/// Serves until `stop` resolves. Running turns are then interrupted and recorded, and pending input
+/// is left for the next start.
+pub async fn serve(
+    engine: Engine,
+    listener: Listener,
+    access: Access,
+    stop: impl Future<Output = ()>,
+) -> Result<(), Report> {
+    let server = Arc::new(Server {
+        events: EventLog::follow(&engine),
+        bodies: Budget::new(MAX_BODY_BYTES, LARGEST_BODIES_AT_ONCE),
+        admissions: Arc::new(Semaphore::new(ADMISSIONS_AT_ONCE)),
+        engine: engine.clone(),
+        access,
+    });
+    for session in engine.unsettled_sessions()? {
+        if engine.session(&session)?.project == engine.project() {
+            let engine = engine.clone();
+            tokio::spawn(async move { engine.settle(&session).await });
+        }
+    }
+    let router = web::with_client(api::router(&server));
+    let wind_down = async {
+        stop.await;
+        engine.shut_down().await;
+        server.events.close();
+    };
+    listener.serve(router, wind_down).await;
+    Ok(())
+}
+
+impl Server {
+    fn store(&self) -> &Store {
+        self.engine.store()
+    }
+
+    /// Runs one of the engine's plain methods off the reactor.
+    async fn ask<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine) -> Result<T, EngineError> + Send + 'static,
+    ) -> Result<T, HttpError> {
+        self.engine.blocking(work).await.map_err(failure)
+    }
+
+    /// Runs work that parses a large body or decodes images. Its slot is held until it ends.
+    async fn admitting<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> T {
+        let (server, slot) = (self.clone(), self.admissions.clone().acquire_owned().await);
+        self.engine.blocking(move |_| (work(&server), slot).0).await
+    }
+}
+
+fn failure(error: impl Into<EngineError>) -> HttpError {
+    use EngineError::*;
+    let error = error.into();
+    let status = match &error {
+        NoSession(_) | NoInput(_) | NoCommand { .. } | NoAttachment(_) => StatusCode::NOT_FOUND,
+        Busy(_) => StatusCode::CONFLICT,
+        InboxFull { .. } => StatusCode::TOO_MANY_REQUESTS,
+        Provider { .. } | Rejected { .. } => StatusCode::BAD_GATEWAY,
+        Store(_) | Database(_) | Io { .. } => StatusCode::SERVICE_UNAVAILABLE,
+        _ => StatusCode::BAD_REQUEST,
+    };
+    HttpError(status, error.into())
+}

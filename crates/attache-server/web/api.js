@@ -1,0 +1,129 @@
+// The HTTP API. The token goes in a header and never in a cookie, so no other page can borrow it.
+
+import { byId } from "./dom.js";
+
+/**
+ * @typedef {{code: string, message: string, hint: string}} Report
+ * @typedef {{width: number, height: number}} Size
+ * @typedef {Size & {id: string, filename: string}} Reference
+ * @typedef {{type: "image", attachment: Reference, tiles?: Reference[], origin: {size: Size}}} ImagePart
+ * @typedef {{type: "file", name: string, path?: string, text: string}} FilePart
+ * @typedef {{type: "inline", row: {filename?: string}} | {type: "link", uri: string}} OtherPart
+ * @typedef {{type: "text", text: string} | ImagePart | FilePart | OtherPart} Part
+ * @typedef {{name: string, arguments: string}} Call
+ * @typedef {{type: "text" | "reasoning", text: string} | ({type: "tool_call"} & Call)} Output
+ * @typedef {{role: "user" | "tool", parts: Part[]} | {role: "assistant", outputs: Output[]} | {role: "summary"}} Message
+ * @typedef {{id: string, parts: Part[], delivery: string}} Input
+ * @typedef {{type: "queued" | "reset"}
+ *   | {type: "started" | "tool_result", parts: Part[]}
+ *   | {type: "text" | "reasoning", text: string}
+ *   | {type: "tool_call", call: Call}
+ *   | {type: "notice", message: string}
+ *   | {type: "finished", status: string, error?: Report}} SessionEvent
+ */
+
+const RECONNECT_MILLISECONDS = 1000;
+
+export class ApiError extends Error {
+  /** @param {Report} report */
+  constructor({ code, message, hint }) {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+  }
+
+  /**
+   * @param {unknown} thrown
+   * @returns {ApiError}
+   */
+  static from(thrown) {
+    if (thrown instanceof ApiError) return thrown;
+    const hint = "check that `attache serve` is still running";
+    return new ApiError({ code: "unreachable", message: `the request failed: ${String(thrown)}`, hint });
+  }
+}
+
+/** Takes the token out of the address that `attache serve` printed. */
+export function adoptToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token === null) return;
+  localStorage.setItem("token", token);
+  history.replaceState(null, "", location.pathname);
+}
+
+/** @returns {Promise<void>} */
+function signIn() {
+  const dialog = byId("sign-in", HTMLDialogElement);
+  if (!dialog.open) dialog.showModal();
+  return new Promise((resolve) => {
+    const save = () => resolve(localStorage.setItem("token", byId("token", HTMLInputElement).value.trim()));
+    dialog.addEventListener("close", save, { once: true });
+  });
+}
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ * @returns {Promise<Response>}
+ */
+export async function request(path, options = {}) {
+  for (;;) {
+    const headers = new Headers(options.headers);
+    headers.set("authorization", `Bearer ${(localStorage.getItem("token") ?? "").replace(/[^ -~]/g, "")}`);
+    const response = await fetch(`/api${path}`, { ...options, headers });
+    if (response.ok) return response;
+    if (response.status !== 401) throw new ApiError((await response.json()).error);
+    await signIn();
+  }
+}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<any>} The response's JSON, which the caller gives its type.
+ */
+export async function call(method, path, body) {
+  const headers = { "content-type": "application/json" };
+  const response = await request(path, { method, headers, body: JSON.stringify(body) });
+  return response.status === 204 ? null : response.json();
+}
+
+/**
+ * Follows a session's events until `signal` aborts, and resumes after a dropped connection. It
+ * resolves once it is listening. `EventSource` cannot send the token.
+ * @param {string} session
+ * @param {AbortSignal} signal
+ * @param {(event: SessionEvent) => void} take
+ * @returns {Promise<void>}
+ */
+export async function follow(session, signal, take) {
+  let lastId = "";
+  const connect = () =>
+    request(`/session/${session}/event`, { signal, headers: lastId ? { "last-event-id": lastId } : {} });
+
+  /** @param {Response} response */
+  const read = async (response) => {
+    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    let unfinished = "";
+    for (let chunk; (chunk = (await reader?.read())?.value); ) {
+      const lines = (unfinished + chunk).split("\n");
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) {
+        if (line.startsWith("id: ")) lastId = line.slice(4);
+        if (line.startsWith("data: ")) take(JSON.parse(line.slice(6)));
+      }
+    }
+  };
+
+  /** @param {Response | null} response */
+  const keepReading = async (response) => {
+    while (!signal.aborted) {
+      if (response) await read(response).catch(() => {});
+      await new Promise((resolve) => setTimeout(resolve, RECONNECT_MILLISECONDS));
+      response = await connect().catch(() => null);
+      if (response && !lastId) take({ type: "reset" });
+    }
+  };
+  void keepReading(await connect());
+}
