@@ -21,6 +21,7 @@ pub use self::kind::Foreign;
 use self::kind::Kind;
 use self::load::Content;
 pub use self::load::Loaded;
+pub(crate) use self::parallel::map_in_order;
 pub use self::text::{Oversize, TextLimits};
 use crate::media_type::{declared_format, essence};
 use crate::name::{DisplayName, displayable};
@@ -139,7 +140,7 @@ impl Admitter {
         let admit = |index, attachment| {
             self.admit(attachment).map_err(|error| AdmitError { index, ..error })
         };
-        parallel::map_in_order(attachments, admit, take)
+        map_in_order(attachments, admit, take)
     }
 
     /// Admits one attachment.

@@ -32,6 +32,7 @@ mod media_type;
 mod name;
 mod part;
 mod reference;
+mod refit;
 mod report;
 mod request;
 mod source;
@@ -48,7 +49,10 @@ pub use media_type::declared_format;
 pub use name::{DisplayName, displayable, printable};
 pub use part::{Extent, ImagePart, InlinePart, Link, Origin, Part, TextKind, TextPart};
 pub use reference::{AttachmentId, ImageRef};
+pub use refit::{Concessions, Receipt, Refitted, Refitter, may_hold_images, requested_model};
 pub use report::{Explain, Notice, Report, human_bytes};
-pub use request::{Assembled, Assembler, Layout, RequestError, SentImage, plan, text_tokens};
+pub use request::{
+    Assembled, Assembler, Layout, MAX_REPLANS, RequestError, SentImage, plan, text_tokens,
+};
 pub use source::{Attachment, Deny, Host, LineRange, Project, Source, mention_of, unix_newlines};
 pub use store::{Staged, Store, StoreError, StoredFile, create_private_dir};

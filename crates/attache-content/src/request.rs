@@ -3,6 +3,7 @@
 mod error;
 mod label;
 mod layout;
+mod learned;
 mod pictures;
 pub mod plan;
 mod project;
@@ -15,17 +16,19 @@ use attache_image::{Format, Policy, Size};
 use attache_wire::{Request, Route, base64_len};
 
 pub use self::error::RequestError;
+pub(crate) use self::label::resized;
 pub use self::layout::Layout;
+pub(crate) use self::learned::{Learned, capped};
 use self::pictures::Pictures;
 use self::plan::{Room, Step};
+pub use self::recovery::MAX_REPLANS;
+pub(crate) use self::recovery::replanned;
 use self::rendition::Renderer;
+pub(crate) use self::rendition::admit_for_route;
 use crate::conversation::{Conversation, Position};
 use crate::name::DisplayName;
 use crate::report::Notice;
 use crate::store::Store;
-
-/// A budget that was learned from a refusal is a guess, and never leaves images less than this.
-const MIN_LEARNED_ROOM: u64 = 64 << 10;
 
 /// Assembles requests for one route.
 #[derive(Debug, Clone, Copy)]
@@ -101,7 +104,7 @@ impl<'a> Assembler<'a> {
         let mut pictures = Pictures::find(conversation, layout);
         pictures.check_vision(route)?;
         let renderer = Renderer::new(self, layout);
-        let budget = layout.body_budget.unwrap_or(u64::MAX).min(route.limits.max_request_bytes);
+        let budget = layout.learned.budget(route);
         let max_images = route.limits.max_images as usize;
 
         loop {
@@ -113,10 +116,7 @@ impl<'a> Assembler<'a> {
             let text_bytes = projected.request.body_len(route).saturating_sub(image_bytes);
             let limit = route.limits.max_request_bytes;
             let too_large = RequestError::BodyTooLarge { bytes: text_bytes + image_bytes, limit };
-            let bytes = budget
-                .saturating_sub(text_bytes)
-                .max(MIN_LEARNED_ROOM)
-                .min(limit.saturating_sub(text_bytes));
+            let bytes = layout.learned.room_beside(route, text_bytes);
 
             match plan::next_step(&pictures.loads(), Room { images: max_images, bytes }) {
                 Step::Send if text_bytes <= limit => {

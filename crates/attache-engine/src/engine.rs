@@ -17,6 +17,7 @@ use crate::id::SessionId;
 use crate::provider::Providers;
 use crate::session::Session;
 use crate::settings::Settings;
+use crate::tools::Toolbox;
 
 /// One open database, with its store and providers. Clones share them.
 #[derive(Clone)]
@@ -34,6 +35,8 @@ pub(crate) struct State {
     pub progress: Notify,
     /// Interrupts every turn, for good.
     pub closing: CancellationToken,
+    /// The tools that a front end has lent to each session.
+    pub toolboxes: Mutex<HashMap<SessionId, Arc<dyn Toolbox>>>,
     workspaces: Mutex<HashMap<PathBuf, Arc<Workspace>>>,
     subscribers: Mutex<Vec<mpsc::UnboundedSender<Event>>>,
 }
@@ -58,6 +61,7 @@ impl Engine {
             running: Mutex::default(),
             progress: Notify::new(),
             closing: CancellationToken::new(),
+            toolboxes: Mutex::default(),
             workspaces: Mutex::default(),
             subscribers: Mutex::default(),
         })))
@@ -121,8 +125,8 @@ impl Engine {
     }
 }
 
-/// Each critical section is one step on a collection, so a panic elsewhere cannot leave it broken.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex whose every critical section is one step, so that a panic cannot leave it broken.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

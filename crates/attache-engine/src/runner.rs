@@ -56,6 +56,26 @@ impl Engine {
         joined(tokio::spawn(self.clone().drive(session.clone(), input.clone()))).boxed()
     }
 
+    /// As [`Self::run`], but once `stop` resolves the input is cancelled, or its turn interrupted.
+    pub async fn run_until(
+        &self,
+        session: &SessionId,
+        input: &InputId,
+        stop: impl Future<Output = ()>,
+    ) -> Result<Outcome> {
+        let mut outcome = self.run(session, input);
+        tokio::select! {
+            biased;
+            () = stop => {}
+            outcome = &mut outcome => return outcome,
+        }
+        let (id, pending) = (session.clone(), input.clone());
+        if self.blocking(move |engine| engine.cancel(&id, &pending)).await.is_err() {
+            self.interrupt(session);
+        }
+        outcome.await
+    }
+
     /// Runs whatever is pending in a session, and returns once it is idle.
     pub async fn settle(&self, session: &SessionId) -> Result<()> {
         loop {

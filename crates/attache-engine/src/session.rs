@@ -130,6 +130,32 @@ impl Engine {
         self.0.db.read(|db| sessions::list(db, query))
     }
 
+    /// One page of [`Self::sessions`], and the cursor that asks for the next if there is one.
+    pub fn session_page(
+        &self,
+        query: SessionQuery,
+        cursor: Option<&str>,
+        size: u32,
+    ) -> Result<(Vec<Session>, Option<String>)> {
+        let parse = |cursor: &str| {
+            cursor
+                .split_once('.')
+                .and_then(|(updated, id)| updated.parse().ok().zip(id.parse().ok()))
+        };
+        let before = cursor
+            .map(|cursor| {
+                parse(cursor).ok_or_else(|| EngineError::NoSession("at that cursor".to_owned()))
+            })
+            .transpose()?;
+        let mut page =
+            self.sessions(&SessionQuery { before, limit: Some(size.saturating_add(1)), ..query })?;
+        let has_more = page.len() > size as usize;
+        page.truncate(size as usize);
+        let next =
+            page.last().filter(|_| has_more).map(|last| format!("{}.{}", last.updated, last.id));
+        Ok((page, next))
+    }
+
     /// The latest session of the user's project.
     pub fn latest_session(&self) -> Result<Session> {
         let query = SessionQuery {

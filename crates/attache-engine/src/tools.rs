@@ -1,4 +1,4 @@
-//! The tools that a model may call. They read, and only inside the session's project.
+//! The tools that a model may call. Its own only read, and only inside the session's project.
 
 mod read;
 mod search;
@@ -9,20 +9,43 @@ use std::sync::Arc;
 
 use attache_content::wire::{Route, Tool, ToolCall};
 use attache_content::{Admitted, Admitter, Part, Report};
+use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::db::Result;
-use crate::engine::Engine;
+use crate::engine::{Engine, lock};
+use crate::id::SessionId;
 use crate::session::Session;
 
 /// What a tool gives, or what the model is told went wrong.
 type ToolResult = Result<Admitted, Report>;
 
+/// Tools from outside the engine, such as those of an editor's MCP servers.
+pub trait Toolbox: Send + Sync {
+    /// What is on offer. A change here changes the start of every later request.
+    fn tools(&self) -> Vec<Tool>;
+
+    /// Runs a call, or gives `None` if it has no such tool. An interruption drops the future.
+    fn call<'a>(&'a self, call: &'a ToolCall) -> Option<BoxFuture<'a, Result<Admitted, Report>>>;
+}
+
+impl Engine {
+    /// Offers more tools in a session's turns, for as long as this engine runs them.
+    pub fn lend_tools(&self, session: &SessionId, toolbox: Arc<dyn Toolbox>) {
+        lock(&self.0.toolboxes).insert(session.clone(), toolbox);
+    }
+
+    fn toolbox(&self, session: &Session) -> Option<Arc<dyn Toolbox>> {
+        lock(&self.0.toolboxes).get(&session.id).cloned()
+    }
+}
+
 pub(crate) fn definitions(engine: &Engine, session: &Session) -> Result<Vec<Tool>> {
     let mut tools = vec![read::definition(), search::glob_definition(), search::grep_definition()];
     tools.extend(task::may_delegate(engine, session)?.then(task::definition));
+    tools.extend(engine.toolbox(session).iter().flat_map(|toolbox| toolbox.tools()));
     Ok(tools)
 }
 
@@ -54,11 +77,7 @@ impl ToolContext {
             "glob" => self.off_reactor(search::glob, arguments(call)?).await,
             "grep" => self.off_reactor(search::grep, arguments(call)?).await,
             "task" => task::delegate(self, arguments(call)?).await,
-            name => Err(Report::new(
-                "unknown_tool",
-                format!("there is no tool \"{name}\""),
-                "use one that is offered",
-            )),
+            _ => self.call_lent(call).await,
         }?;
         // An image that the model cannot take must not enter the history, where it would block it.
         if output.parts.iter().any(Part::is_image)
@@ -71,6 +90,19 @@ impl ToolContext {
             ));
         }
         Ok(output)
+    }
+
+    async fn call_lent(&self, call: &ToolCall) -> ToolResult {
+        let toolbox = self.engine.toolbox(&self.session);
+        let unknown = || {
+            Report::new(
+                "unknown_tool",
+                format!("there is no tool \"{}\"", call.name),
+                "use one that is offered",
+            )
+        };
+        let work = toolbox.as_ref().and_then(|toolbox| toolbox.call(call)).ok_or_else(unknown)?;
+        self.interrupt.run_until_cancelled(work).await.unwrap_or_else(|| Err(interrupted()))
     }
 
     async fn off_reactor<A: Send + 'static>(

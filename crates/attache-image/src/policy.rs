@@ -54,7 +54,7 @@ pub enum Reencode {
 }
 
 /// What one provider route accepts of a single image.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ImageRequestPolicy {
     /// Default: 2000.
     pub max_width: u32,

@@ -30,6 +30,27 @@ pub enum Api {
 }
 
 impl Api {
+    /// The format of the conversations that are posted to a path, if any are.
+    pub fn of_path(path: &str) -> Option<Self> {
+        const ENDINGS: [(Api, &[&str]); 4] = [
+            (Api::OpenaiChat, &["/chat/completions"]),
+            (
+                Api::OpenaiResponses,
+                &["/responses", "/responses/compact", "/responses/input_tokens"],
+            ),
+            (
+                Api::Anthropic,
+                &["/messages", "/messages/count_tokens", ":rawPredict", ":streamRawPredict"],
+            ),
+            (Api::Gemini, &[":generateContent", ":streamGenerateContent", ":countTokens"]),
+        ];
+        let path = path.trim_end_matches('/');
+        ENDINGS
+            .iter()
+            .find(|(_, endings)| endings.iter().any(|ending| path.ends_with(ending)))
+            .map(|(api, _)| *api)
+    }
+
     pub(crate) fn body<'a>(self, request: &'a Request, route: &'a Route) -> Json<'a> {
         match self {
             Self::OpenaiChat => chat::body(request, route),

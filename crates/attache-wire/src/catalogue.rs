@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::api::Api;
 use crate::route::Route;
 use crate::settings::ProviderSettings;
 
@@ -79,6 +80,20 @@ impl Catalogue {
             }
         }
         Ok(route)
+    }
+
+    /// The route for a request that another program sends to `upstream`: that of the provider at
+    /// this address, else of any that knows the model, else one with the default limits.
+    pub fn route_at(&self, upstream: &str, api: Api, model: &str) -> Route {
+        let routes = self
+            .providers()
+            .into_iter()
+            .filter_map(|provider| self.route(&format!("{provider}/{model}")).ok());
+        let is_there =
+            |route: &Route| format!("{}/", route.base_url).starts_with(&format!("{upstream}/"));
+        let best = (routes.filter(|route| is_there(route) || route.vision == Some(true)))
+            .max_by_key(|route| (is_there(route), route.api == api, route.vision.is_some()));
+        Route { api, ..best.unwrap_or_else(|| Route::new("upstream", model, api, upstream)) }
     }
 
     /// The names of all providers.

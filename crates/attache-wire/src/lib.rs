@@ -31,5 +31,5 @@ pub use failure::{Cause, Excess, Failure};
 pub use reply::{Delta, Output, OutputKind, Reply, Stop, StreamDecoder, ToolCall, Usage};
 pub use request::{Block, Image, Message, Request, Tool, ToolResult, base64_len};
 pub use route::{Limits, Route};
-pub use settings::{LimitSettings, Modality, ModelSettings, ProviderSettings};
+pub use settings::{FewImages, LimitSettings, Modality, ModelSettings, ProviderSettings};
 pub use tokens::ImageTokens;

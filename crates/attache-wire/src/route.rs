@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::api::Api;
-use crate::settings::{LimitSettings, Modality, ModelSettings};
+use crate::settings::{FewImages, LimitSettings, Modality, ModelSettings};
 use crate::tokens::ImageTokens;
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
@@ -41,6 +41,7 @@ pub struct Limits {
     pub max_image_base64_bytes: u64,
     pub max_images: u32,
     pub max_request_bytes: u64,
+    pub few_images: Option<FewImages>,
 }
 
 /// Inside every limit that a hosted provider documents.
@@ -53,6 +54,7 @@ impl Default for Limits {
             max_image_base64_bytes: 5_000_000,
             max_images: 20,
             max_request_bytes: 20_000_000,
+            few_images: None,
         }
     }
 }
@@ -135,7 +137,20 @@ impl Route {
 }
 
 impl Limits {
+    /// The limits on a request with this many images.
+    #[must_use]
+    pub fn holding(self, images: usize) -> Self {
+        let Some(few) = self.few_images.filter(|few| images <= few.count as usize) else {
+            return self;
+        };
+        let side = few.max_side.get();
+        Self { max_width: side, max_height: side, max_pixels: u64::from(side).pow(2), ..self }
+    }
+
     fn apply(&mut self, settings: LimitSettings) {
+        let sets_size =
+            settings.max_width.or(settings.max_height).is_some() || settings.max_pixels.is_some();
+        self.few_images = settings.few_images.or(self.few_images.filter(|_| !sets_size));
         set(&mut self.max_width, settings.max_width);
         set(&mut self.max_height, settings.max_height);
         set(&mut self.max_pixels, settings.max_pixels);

@@ -70,6 +70,19 @@ pub struct LimitSettings {
     pub max_images: Option<NonZeroU32>,
     /// The largest body.
     pub max_request_bytes: Option<NonZeroU64>,
+    /// Larger images that a request may hold while it has few. Setting a size above clears it.
+    pub few_images: Option<FewImages>,
+}
+
+/// An allowance for requests with few images. Only the proxy uses it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct FewImages {
+    /// The most images in such a request.
+    pub count: u32,
+    /// The longest side of each.
+    pub max_side: NonZeroU32,
 }
 
 /// A kind of input.

@@ -50,6 +50,19 @@ pub(crate) enum Command {
         #[arg(long, value_name = "DIR")]
         allow_dir: Vec<PathBuf>,
     },
+    /// Be an agent for an editor, over the Agent Client Protocol
+    Acp,
+    /// Fit another agent's requests on their way to its provider
+    Proxy {
+        /// The provider, such as https://api.anthropic.com; each request's path is appended
+        #[arg(long, value_name = "URL")]
+        upstream: String,
+        #[command(flatten)]
+        address: AddressArgs,
+        /// Use this model's limits, whichever model a request names
+        #[arg(short, long)]
+        model: Option<String>,
+    },
     /// List, show, move and clean up sessions
     #[command(subcommand)]
     Session(SessionCommand),

@@ -31,6 +31,10 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
         Command::Serve { address, allow_dir } => {
             listen::serve(open()?, &address, &allow_dir).map(succeed)
         }
+        Command::Acp => block_on_pool(attache_acp::serve(open()?, stop_requested())).map(succeed),
+        Command::Proxy { upstream, address, model } => {
+            listen::proxy(&upstream, &address, model.as_deref()).map(succeed)
+        }
         Command::Session(command) => session::session(&open()?, command).map(succeed),
         Command::Gc { grace } => upkeep::collect(&open()?, Duration::from_secs(grace)).map(succeed),
         Command::Doctor => upkeep::doctor(),

@@ -72,6 +72,7 @@ impl Admitter {
         let mut about = About::new(&attachment);
         if let Some(name) = &attachment.name {
             self.check_denied(Path::new(name))?;
+            about.path = self.project.relative(Path::new(name));
         }
         let largest = self.rules.image.max_source_bytes.max(MAX_SOURCE_BYTES);
         let (bytes, declared) = match attachment.source {

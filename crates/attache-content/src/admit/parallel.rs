@@ -9,7 +9,7 @@ const MAX_WORKERS: usize = 4;
 /// How far work may run ahead of a slow item, which bounds the results held in memory.
 const MAX_AHEAD: usize = 16;
 
-pub(super) fn map_in_order<T: Send, R: Send, B>(
+pub(crate) fn map_in_order<T: Send, R: Send, B>(
     items: Vec<T>,
     work: impl Fn(usize, T) -> R + Sync,
     mut take: impl FnMut(R) -> ControlFlow<B>,

@@ -11,15 +11,13 @@ pub(super) fn shown(number: usize, part: &Part, pieces: &[Rendition], flattened:
     let mut notes = Vec::new();
     if let (Part::Image(image), [first, rest @ ..]) = (part, pieces) {
         let original = image.origin.size;
-        let holds = |size: Size| size.width >= original.width && size.height >= original.height;
         if !rest.is_empty() {
             notes.push(format!(
                 "originally {original}, shown as {} overlapping tiles from top to bottom",
                 pieces.len()
             ));
-        } else if first.size != original {
-            let change = if holds(first.size) { "padded" } else { "scaled" };
-            notes.push(format!("originally {original}, {change} to {}", first.size));
+        } else if let Some(change) = resized(original, first.size) {
+            notes.push(change);
         } else if flattened {
             notes.push(original.to_string());
         }
@@ -30,6 +28,13 @@ pub(super) fn shown(number: usize, part: &Part, pieces: &[Rendition], flattened:
     }
     let notes: String = notes.iter().flat_map(|note| ["; ", note]).collect();
     format!("[{}{notes}]", subject(number, part))
+}
+
+/// How the size that is sent differs from the original, if it does.
+pub(crate) fn resized(original: Size, sent: Size) -> Option<String> {
+    let holds = sent.width >= original.width && sent.height >= original.height;
+    let change = if holds { "padded" } else { "scaled" };
+    (sent != original).then(|| format!("originally {original}, {change} to {sent}"))
 }
 
 /// What stands in for an image that has given way.

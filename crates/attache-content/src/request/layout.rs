@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Learned;
 use crate::conversation::Position;
 
 /// The memory that keeps the start of a conversation's requests the same from turn to turn. Keep
@@ -17,9 +18,7 @@ pub struct Layout {
     pub(super) sent: Vec<(Position, Sizing)>,
     /// Signed reasoning up to this sequence number is never sent again.
     pub(super) reasoning_after: u64,
-    pub(super) body_budget: Option<u64>,
-    pub(super) max_side: Option<u32>,
-    pub(super) max_image_base64_bytes: Option<u64>,
+    pub(super) learned: Learned,
     /// The images that the provider would not take, which the model is not invited to reopen.
     pub(super) rejected: BTreeSet<Position>,
     /// The messages that were never answered, and that kept later ones from being answered too.

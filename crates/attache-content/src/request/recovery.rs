@@ -1,11 +1,14 @@
 //! What to try after a provider has refused a request.
 
-use attache_wire::{Cause, Excess, Route, base64_len};
+use attache_wire::{Cause, Route, base64_len};
 
 use super::label::name_list;
-use super::{Assembled, Layout};
+use super::{Assembled, Layout, SentImage};
 use crate::conversation::{Conversation, Entry, Message};
 use crate::report::Notice;
+
+/// How often one request is planned again before its refusal stands.
+pub const MAX_REPLANS: usize = 3;
 
 impl Assembled {
     /// The layout to try after the provider refused this request for `conversation`, and what to tell
@@ -19,8 +22,12 @@ impl Assembled {
         let mut plan = Replan { refused: self, conversation, layout: self.layout.clone() };
         let action = match cause {
             Cause::BodyTooLarge if self.images.is_empty() => plan.omit_unanswered(),
-            Cause::BodyTooLarge => plan.halve_body(),
-            Cause::Media { excess: Some(excess), .. } => plan.shrink_images(*excess),
+            Cause::BodyTooLarge => Some(plan.layout.learned.halve_body(self.body.len() as u64)),
+            Cause::Media { excess: Some(excess), .. } => {
+                let measure =
+                    |image: &SentImage| (image.size, base64_len(image.bytes.len() as u64));
+                plan.layout.learned.shrink_images(*excess, self.images.iter().map(measure))
+            }
             Cause::Media { paths, .. } => plan.drop_named(route, paths),
             Cause::ContextLength => plan.omit_unanswered(),
             Cause::StaleReasoning => plan.drop_reasoning(),
@@ -33,11 +40,12 @@ impl Assembled {
                 .or_else(|| plan.drop_reasoning()),
             _ => None,
         }?;
-        Some((
-            plan.layout,
-            Notice::new("replanned", format!("the provider refused the request; {action}")),
-        ))
+        Some((plan.layout, replanned(&action)))
     }
+}
+
+pub(crate) fn replanned(action: &str) -> Notice {
+    Notice::new("replanned", format!("the provider refused the request; {action}"))
 }
 
 /// Each method changes the layout and says what it did, or gives `None` if it has nothing to change.
@@ -48,30 +56,6 @@ struct Replan<'a> {
 }
 
 impl Replan<'_> {
-    fn halve_body(&mut self) -> Option<String> {
-        let budget = self.layout.body_budget.insert(self.refused.body.len() as u64 / 2);
-        Some(format!("fitting it into {budget} bytes"))
-    }
-
-    fn shrink_images(&mut self, excess: Excess) -> Option<String> {
-        let images = self.refused.images.iter();
-        Some(match excess {
-            Excess::Side(stated) => {
-                let longest = images.map(|image| image.size.width.max(image.size.height)).max()?;
-                let side =
-                    stated.filter(|side| (1..longest).contains(side)).unwrap_or(longest * 2 / 3);
-                format!("scaling its images to {} pixels", self.layout.max_side.insert(side))
-            }
-            Excess::Bytes => {
-                let largest = base64_len(images.map(|image| image.bytes.len() as u64).max()?);
-                format!(
-                    "bringing each image within {} bytes",
-                    self.layout.max_image_base64_bytes.insert(largest / 2)
-                )
-            }
-        })
-    }
-
     fn drop_named(&mut self, route: &Route, paths: &[Vec<String>]) -> Option<String> {
         let named: Vec<_> =
             paths.iter().flat_map(|path| self.refused.request.images_at(route, path)).collect();

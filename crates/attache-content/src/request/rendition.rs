@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use attache_image::{Encoded, Format, ImageError, ImageRequestPolicy, Policy, Size};
-use attache_wire::Route;
+use attache_image::{Encoded, Format, ImageError, ImageRequestPolicy, Normalized, Policy, Size};
 
 use super::layout::{Layout, Sizing};
-use super::{Assembler, RequestError};
+use super::{Assembler, Learned, RequestError, capped};
 use crate::part::InlinePart;
 use crate::reference::{AttachmentId, ImageRef};
 use crate::store::Store;
@@ -28,31 +27,25 @@ pub(super) struct Renderer<'a> {
     route_policy: ImageRequestPolicy,
 }
 
-/// What a route accepts of one image. Routes count base64, and policies raw bytes.
-fn route_policy(route: &Route) -> ImageRequestPolicy {
-    ImageRequestPolicy {
-        max_width: route.limits.max_width,
-        max_height: route.limits.max_height,
-        max_pixels: route.limits.max_pixels,
-        max_encoded_bytes: route.limits.max_image_base64_bytes / 4 * 3,
-        alpha: route.alpha,
+/// Admits bytes that are not to be stored, whole, and gives the copy that a route gets.
+pub(crate) fn admit_for_route(
+    bytes: &[u8],
+    admission: &Policy,
+    route: &ImageRequestPolicy,
+) -> Result<Normalized, ImageError> {
+    let admission = Policy { auto_resize: true, max_tiles: 1, ..*admission };
+    let mut admitted = attache_image::normalize(bytes, &admission)?;
+    let image = &mut admitted.image;
+    if !route.accepts(image.size, image.bytes.len() as u64, image.transparent) {
+        *image = attache_image::derive(&image.bytes, &admission, route)?;
     }
-}
-
-fn capped(policy: ImageRequestPolicy, base64_bytes: Option<u64>) -> ImageRequestPolicy {
-    let cap = base64_bytes.map_or(u64::MAX, |cap| cap / 4 * 3);
-    ImageRequestPolicy { max_encoded_bytes: policy.max_encoded_bytes.min(cap), ..policy }
+    Ok(admitted)
 }
 
 impl<'a> Renderer<'a> {
     pub(super) fn new(assembler: &Assembler<'a>, layout: &Layout) -> Self {
-        let (configured, side) =
-            (route_policy(assembler.route), layout.max_side.unwrap_or(u32::MAX));
-        let route_policy = ImageRequestPolicy {
-            max_width: configured.max_width.min(side),
-            max_height: configured.max_height.min(side),
-            ..capped(configured, layout.max_image_base64_bytes)
-        };
+        let configured = Learned::default().policy(assembler.route);
+        let route_policy = layout.learned.policy(assembler.route);
         Self { store: assembler.store, admission: assembler.admission, configured, route_policy }
     }
 
@@ -90,13 +83,8 @@ impl<'a> Renderer<'a> {
             .image_bytes()
             .ok_or(ImageError::Corrupt { reason: "its data is not base64".into() })?;
         let policy = self.policy(sizing);
-        let admission = Policy { auto_resize: true, max_tiles: 1, ..*self.admission };
         self.cached(AttachmentId::of(&bytes), &policy, || {
-            let image = attache_image::normalize(&bytes, &admission)?.image;
-            if policy.accepts(image.size, image.bytes.len() as u64, image.transparent) {
-                return Ok(image);
-            }
-            attache_image::derive(&image.bytes, &admission, &policy)
+            Ok(admit_for_route(&bytes, self.admission, &policy)?.image)
         })
     }
 

@@ -5,7 +5,7 @@ use attache_content::{Admitted, Part, Report};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{ToolContext, ToolResult, interrupted, read, tool};
+use super::{ToolContext, ToolResult, read, tool};
 use crate::db::Result;
 use crate::engine::{Engine, lock};
 use crate::error::EngineError;
@@ -57,15 +57,7 @@ pub(super) async fn delegate(context: &ToolContext, arguments: Arguments) -> Too
     lock(&engine.0.unsaved).remove(&child);
     let input = input?;
 
-    let Some(outcome) = context.interrupt.run_until_cancelled(engine.run(&child, &input)).await
-    else {
-        let (id, pending) = (child.clone(), input.clone());
-        if engine.blocking(move |engine| engine.cancel(&id, &pending)).await.is_err() {
-            engine.interrupt(&child);
-        }
-        return Err(interrupted());
-    };
-    let outcome = outcome?;
+    let outcome = engine.run_until(&child, &input, context.interrupt.cancelled()).await?;
     if let Some(error) = outcome.error {
         return Err(error);
     }

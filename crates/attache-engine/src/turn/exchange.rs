@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use attache_content::wire::{Cause, Delta, Failure, OutputKind, Reply, Route, Stop};
 use attache_content::{
-    Assembled, AttachmentId, Conversation, Explain, Layout, Message, Notice, RequestError,
+    Assembled, AttachmentId, Conversation, Explain, Layout, MAX_REPLANS, Message, Notice,
+    RequestError,
 };
 use bytes::Bytes;
 
@@ -13,8 +14,6 @@ use crate::compaction::{is_nearly_full, is_worth_compacting};
 use crate::db::{Result, history, inputs};
 use crate::error::EngineError;
 use crate::event::{EventKind, Status};
-
-const MAX_REPLANS: usize = 3;
 
 /// A request, and what it was assembled from.
 struct Prepared {

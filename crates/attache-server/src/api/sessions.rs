@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio_util::io::ReaderStream;
 
-use crate::endpoint::{Answer, Call, JsonBody, Nothing, Reply, data, invalid, json_content};
+use crate::endpoint::{Answer, Call, JsonBody, Nothing, Reply, data, json_content};
 use crate::failure;
 
 const DEFAULT_PAGE: u32 = 50;
@@ -51,22 +51,14 @@ struct Cursor {
 pub(super) async fn list(
     Call { server, query, .. }: Call<Listing>,
 ) -> Result<Json<Page>, HttpError> {
-    let parse = |cursor: &str| {
-        cursor.split_once('.').and_then(|(updated, id)| updated.parse().ok().zip(id.parse().ok()))
-    };
-    let before = query
-        .cursor
-        .map(|cursor| {
-            parse(&cursor).ok_or_else(|| invalid("the cursor is not one that a page gave"))
-        })
-        .transpose()?;
-    let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-    let project = query.parent.is_none().then(|| server.engine.project().to_owned());
-    let query = SessionQuery { project, parent: query.parent, before, limit: Some(limit + 1) };
-    let mut data = server.ask(move |engine| engine.sessions(&query)).await?;
-    let has_more = data.len() > limit as usize;
-    data.truncate(limit as usize);
-    let next = data.last().filter(|_| has_more).map(|last| format!("{}.{}", last.updated, last.id));
+    let Listing { limit, cursor, parent } = query;
+    let project = parent.is_none().then(|| server.engine.project().to_owned());
+    let (query, size) = (
+        SessionQuery { project, parent, ..SessionQuery::default() },
+        limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE),
+    );
+    let (data, next) =
+        server.ask(move |engine| engine.session_page(query, cursor.as_deref(), size)).await?;
     Ok(Json(Page { data, cursor: Cursor { next } }))
 }
 

@@ -1,10 +1,12 @@
 //! The commands that listen on a port.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use attache_content::Project;
-use attache_engine::Engine;
+use attache_content::{Project, Refitter, Report};
+use attache_engine::{Engine, EngineError, Timeouts, http_client};
 use attache_http::Listener;
+use attache_proxy::{LimitSource, Proxy, Upstream};
 use attache_server::Access;
 
 use super::{block_on_pool, stop_requested};
@@ -29,6 +31,34 @@ pub(super) fn serve(engine: Engine, address: &AddressArgs, allowed: &[PathBuf]) 
         output::line(format_args!("{}{sign_in}", listener.url()))?;
         attache_server::serve(engine, listener, Access { token, allowed_dirs }, stop_requested())
             .await
+    })
+}
+
+/// It opens no database, and so writes nothing to disk.
+pub(super) fn proxy(upstream: &str, address: &AddressArgs, model: Option<&str>) -> Result<()> {
+    let settings = config::settings()?;
+    let admission = (settings.load_project)(&settings.project)?.rules.image;
+    let limits = match model {
+        Some(model) => {
+            LimitSource::Route(settings.catalogue.route(model).map_err(EngineError::from)?.into())
+        }
+        None => LimitSource::Catalogue(settings.catalogue),
+    };
+    // The agent has its own patience, and a long answer that is not streamed is silent.
+    let timeouts = Timeouts { idle: Duration::from_secs(3600), ..settings.timeouts };
+    let client = http_client(upstream, timeouts)
+        .map_err(|failure| Report::new("invalid_url", failure.message, "check --upstream"))?;
+    let proxy = Proxy {
+        upstream: Upstream::new(upstream, client)?,
+        limits,
+        refitter: Refitter::new(admission),
+        log: Box::new(|line| output::aside(line)),
+    };
+    block_on_pool(async {
+        let listener = bind(address).await?;
+        output::line(listener.url())?;
+        proxy.serve(listener, stop_requested()).await;
+        Ok(())
     })
 }
 

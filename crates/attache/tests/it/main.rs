@@ -5,6 +5,7 @@
 mod config;
 mod crashes;
 mod listening;
+mod proxy;
 mod run;
 mod sandbox;
 mod serve;

@@ -1,0 +1,120 @@
+//! The engine's events and records as session updates.
+
+use agent_client_protocol::v1::schema::{
+    self as acp, ContentBlock, ContentChunk, EmbeddedResource, EmbeddedResourceResource,
+    ImageContent, SessionUpdate, TextResourceContents, ToolCallStatus, ToolCallUpdate,
+    ToolCallUpdateFields, ToolKind,
+};
+use attache_engine::EventKind;
+use attache_engine::content::wire::{OutputKind, ToolCall};
+use attache_engine::content::{Message, Part, Store, displayable};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'/');
+
+pub(crate) fn of_event(event: EventKind, store: &Store) -> Option<SessionUpdate> {
+    Some(match event {
+        EventKind::Text { text } => of_output(OutputKind::Text { text }),
+        EventKind::Reasoning { text } => of_output(OutputKind::Reasoning { text }),
+        EventKind::ToolCall { call } => of_call(&call),
+        EventKind::ToolResult { call_id, parts, is_error } => {
+            of_result(call_id, &parts, is_error, store)
+        }
+        EventKind::Notice(notice) => note(&notice.message),
+        EventKind::Queued { .. } | EventKind::Started { .. } | EventKind::Finished { .. } => {
+            return None;
+        }
+    })
+}
+
+pub(crate) fn of_message(message: Message, store: &Store) -> Vec<SessionUpdate> {
+    match message {
+        Message::User { parts } => parts
+            .iter()
+            .map(|part| SessionUpdate::UserMessageChunk(ContentChunk::new(block(part, store))))
+            .collect(),
+        Message::Assistant { reply, .. } => {
+            reply.outputs.into_iter().map(|output| of_output(output.kind)).collect()
+        }
+        Message::Tool { call_id, parts, is_error } => {
+            vec![of_result(call_id, &parts, is_error, store)]
+        }
+        Message::Summary { .. } => vec![note("a summary stands in for the messages above")],
+    }
+}
+
+/// The protocol has no place for notices, so they are set apart in the answer. Editors render that
+/// as Markdown, and a notice may hold a file's name, so it goes in a code span.
+pub(crate) fn note(message: &str) -> SessionUpdate {
+    of_output(OutputKind::Text {
+        text: format!("\n\n> `{}`\n\n", displayable(message, 1024).replace('`', "'")),
+    })
+}
+
+fn of_output(output: OutputKind) -> SessionUpdate {
+    match output {
+        OutputKind::Text { text } => {
+            SessionUpdate::AgentMessageChunk(ContentChunk::new(text.into()))
+        }
+        OutputKind::Reasoning { text } => {
+            SessionUpdate::AgentThoughtChunk(ContentChunk::new(text.into()))
+        }
+        OutputKind::ToolCall(call) => of_call(&call),
+    }
+}
+
+fn of_call(call: &ToolCall) -> SessionUpdate {
+    let kind = match call.name.as_str() {
+        "read" => ToolKind::Read,
+        "glob" | "grep" => ToolKind::Search,
+        "task" => ToolKind::Think,
+        _ => ToolKind::Other,
+    };
+    let arguments = call.argument_object();
+    let subject = ["pattern", "path", "prompt"]
+        .iter()
+        .find_map(|key| arguments[key].as_str())
+        .unwrap_or_default();
+    let title = displayable(&format!("{} {subject}", call.name), 120);
+    SessionUpdate::ToolCall(
+        acp::ToolCall::new(call.id.clone(), title)
+            .kind(kind)
+            .status(ToolCallStatus::InProgress)
+            .raw_input(arguments),
+    )
+}
+
+fn of_result(call_id: String, parts: &[Part], is_error: bool, store: &Store) -> SessionUpdate {
+    let status = if is_error { ToolCallStatus::Failed } else { ToolCallStatus::Completed };
+    let content: Vec<_> = parts.iter().map(|part| block(part, store).into()).collect();
+    SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(
+        call_id,
+        ToolCallUpdateFields::new().status(status).content(content),
+    ))
+}
+
+/// An image whose object is lost is shown as its label.
+fn block(part: &Part, store: &Store) -> ContentBlock {
+    let uri =
+        format!("attachment:///{}", utf8_percent_encode(&part.name().unwrap_or_default(), IN_URI));
+    let bytes = match part {
+        Part::Image(image) => store.read(&image.attachment).ok(),
+        Part::Inline { row } => row.image_bytes(),
+        Part::File(file) => {
+            let contents = TextResourceContents::new(file.text.clone(), uri);
+            return ContentBlock::Resource(EmbeddedResource::new(
+                EmbeddedResourceResource::TextResourceContents(contents),
+            ));
+        }
+        Part::Text { .. } | Part::Link(_) => None,
+    };
+    match bytes
+        .and_then(|bytes| Some((attache_engine::content::image::Format::sniff(&bytes)?, bytes)))
+    {
+        Some((format, bytes)) => ContentBlock::Image(
+            ImageContent::new(base64_simd::STANDARD.encode_to_string(bytes), format.media_type())
+                .uri(uri),
+        ),
+        None => part.to_text().into(),
+    }
+}

@@ -1,0 +1,73 @@
+//! The limits that refusals have shown a route to have, below those that it declares.
+
+use attache_image::{ImageRequestPolicy, Size};
+use attache_wire::{Excess, Route};
+use serde::{Deserialize, Serialize};
+
+/// A budget that was learned from a refusal is a guess, and never leaves images less than this.
+const MIN_ROOM: u64 = 64 << 10;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Learned {
+    body_budget: Option<u64>,
+    max_side: Option<u32>,
+    max_image_base64_bytes: Option<u64>,
+}
+
+impl Learned {
+    pub(crate) fn budget(&self, route: &Route) -> u64 {
+        self.body_budget.unwrap_or(u64::MAX).min(route.limits.max_request_bytes)
+    }
+
+    /// How much base64 fits in a body beside this many other bytes.
+    pub(crate) fn room_beside(&self, route: &Route, text_bytes: u64) -> u64 {
+        let declared = route.limits.max_request_bytes.saturating_sub(text_bytes);
+        self.budget(route).saturating_sub(text_bytes).max(MIN_ROOM).min(declared)
+    }
+
+    /// What the route accepts of one image.
+    pub(crate) fn policy(&self, route: &Route) -> ImageRequestPolicy {
+        let (limits, side) = (route.limits, self.max_side.unwrap_or(u32::MAX));
+        let policy = ImageRequestPolicy {
+            max_width: limits.max_width.min(side),
+            max_height: limits.max_height.min(side),
+            max_pixels: limits.max_pixels,
+            max_encoded_bytes: u64::MAX,
+            alpha: route.alpha,
+        };
+        capped(capped(policy, Some(limits.max_image_base64_bytes)), self.max_image_base64_bytes)
+    }
+
+    /// Learns from a body of this length that was too large, and says what will be done.
+    pub(crate) fn halve_body(&mut self, refused_bytes: u64) -> String {
+        format!("fitting it into {} bytes", self.body_budget.insert(refused_bytes / 2))
+    }
+
+    /// Learns from images, given by size and base64 length, of which one was over a limit.
+    pub(crate) fn shrink_images(
+        &mut self,
+        excess: Excess,
+        images: impl Iterator<Item = (Size, u64)>,
+    ) -> Option<String> {
+        Some(match excess {
+            Excess::Side(stated) => {
+                let longest = images.map(|(size, _)| size.width.max(size.height)).max()?;
+                let side = stated.filter(|side| (1..longest).contains(side));
+                let side = self.max_side.insert(side.unwrap_or(longest * 2 / 3));
+                format!("scaling its images to {side} pixels")
+            }
+            Excess::Bytes => {
+                let largest = images.map(|(_, bytes)| bytes).max()?;
+                let limit = self.max_image_base64_bytes.insert(largest / 2);
+                format!("bringing each image within {limit} bytes")
+            }
+        })
+    }
+}
+
+/// Routes count base64, and policies raw bytes.
+pub(crate) fn capped(policy: ImageRequestPolicy, base64_bytes: Option<u64>) -> ImageRequestPolicy {
+    let cap = base64_bytes.map_or(u64::MAX, |cap| cap / 4 * 3);
+    ImageRequestPolicy { max_encoded_bytes: policy.max_encoded_bytes.min(cap), ..policy }
+}
