@@ -3,6 +3,7 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
+  { files: ["**/*.cjs"], languageOptions: { globals: globals.node } },
   { files: ["crates/attache-server/web/*.js"], languageOptions: { globals: globals.browser } },
   {
     // macOS runs this one itself, and calls its `run`.

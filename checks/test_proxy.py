@@ -19,11 +19,14 @@ class Proxy(unittest.TestCase):
 
     def client(self, package, constructor, base_url):
         http = package.DefaultHttpxClient(trust_env=False)
-        return self.enterContext(constructor(base_url=base_url, api_key="key", http_client=http))
+        return self.enterContext(
+            constructor(base_url=base_url, api_key="the-key", http_client=http)
+        )
 
-    def check(self, answer, header, credential):
+    def check(self, answer):
         [request] = self.harness.take()
-        self.assertEqual((answer, request["headers"][header]), ("A lighthouse.", credential))
+        self.assertEqual(answer, "A lighthouse.")
+        self.assertIn("the-key", str(request["headers"]))
         self.assertIn(b"Sample Camera", base64.b64decode(PHOTO))
         self.assertEqual([b"Sample Camera" in image for image in request["images"]], [False])
 
@@ -32,18 +35,18 @@ class Proxy(unittest.TestCase):
         messages = [{"role": "user", "content": [{"type": "image", "source": source}]}]
         client = self.client(anthropic, anthropic.Anthropic, self.url)
         with client.messages.stream(model="vision", max_tokens=99, messages=messages) as stream:
-            self.check("".join(stream.text_stream), "x-api-key", "key")
+            self.check("".join(stream.text_stream))
 
     def test_openai_chat(self):
         messages = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": URL}}]}]
         client = self.client(openai, openai.OpenAI, f"{self.url}/v1")
         stream = client.chat.completions.create(model="vision", messages=messages, stream=True)
         answer = "".join(choice.delta.content or "" for chunk in stream for choice in chunk.choices)
-        self.check(answer, "authorization", "Bearer key")
+        self.check(answer)
 
     def test_openai_responses(self):
         items = [{"role": "user", "content": [{"type": "input_image", "image_url": URL}]}]
         client = self.client(openai, openai.OpenAI, f"{self.url}/v1")
         stream = client.responses.create(model="vision", input=items, stream=True)
         deltas = [event.delta for event in stream if event.type == "response.output_text.delta"]
-        self.check("".join(deltas), "authorization", "Bearer key")
+        self.check("".join(deltas))

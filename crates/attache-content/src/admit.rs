@@ -1,6 +1,7 @@
 //! Admission: the one way in, for every attachment from every interface.
 
 mod admitted;
+mod convert;
 mod error;
 mod kind;
 mod listing;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use attache_image::Policy;
 
 pub use self::admitted::Admitted;
+pub use self::convert::{CONVERSION_TIMEOUT, Conversion, ConvertError, pdf};
 pub use self::error::{AdmitError, Refusal};
 pub use self::kind::Foreign;
 use self::kind::Kind;
@@ -38,6 +40,8 @@ pub struct Rules {
     pub text: TextLimits,
     /// Files that hold secrets.
     pub deny: Deny,
+    /// For formats that no model takes.
+    pub conversion: Conversion,
 }
 
 /// What the user chose for one prompt.
@@ -49,8 +53,8 @@ pub struct Options {
     pub allow_denied: bool,
     /// Treat every `@` in the prompt as text.
     pub no_mentions: bool,
-    /// Convert a PDF, HEIC, AVIF, BMP or TIFF file, rather than refuse it.
-    pub convert: bool,
+    /// Whether to convert a PDF, HEIC, AVIF, BMP or TIFF file, if not as [`Conversion::always`] says.
+    pub convert: Option<bool>,
     /// Refuse whatever is not an image.
     pub images_only: bool,
     /// If set, paths and `file:` URLs must lie in the project or one of these real folders.
@@ -177,11 +181,7 @@ impl Admitter {
                 Ok(Admitted::image(image, bytes.len() as u64, about))
             }
             Kind::Text(text) => self.admit_text(&text, about),
-            Kind::Foreign(Foreign::Bmp | Foreign::Tiff) if about.from_clipboard => {
-                let image = attache_image::normalize_bitmap(&bytes, &self.rules.image)?;
-                Ok(Admitted::image(image, bytes.len() as u64, about))
-            }
-            Kind::Foreign(format) => Err(Refusal::Foreign(format)),
+            Kind::Foreign(format) => self.convert(format, &bytes, about),
             Kind::Binary(Refusal::UnknownBinary | Refusal::BadEncoding { .. })
                 if self.options.images_only || about.is_named_like_image() =>
             {

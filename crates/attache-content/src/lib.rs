@@ -39,7 +39,8 @@ mod source;
 mod store;
 
 pub use admit::{
-    AdmitError, Admitted, Admitter, Foreign, Loaded, Options, Oversize, Refusal, Rules, TextLimits,
+    AdmitError, Admitted, Admitter, CONVERSION_TIMEOUT, Conversion, ConvertError, Foreign, Loaded,
+    Options, Oversize, Refusal, Rules, TextLimits, pdf,
 };
 pub use attache_image as image;
 pub use attache_wire as wire;

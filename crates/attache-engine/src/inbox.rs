@@ -96,6 +96,7 @@ impl Engine {
         let route = self.route(model.as_deref(), Some(&session))?;
         self.key(&route)?;
         let route = self.discover(route, prompt.parts.iter().any(Part::is_image)).await?;
+        let prompt = prompt.for_route(&route)?;
         let input = Input {
             id,
             parts: prompt.parts.clone(),
@@ -128,6 +129,7 @@ impl Engine {
         }
         // The server is not asked what the model takes, since that would be sending something.
         let route = Route { vision: route.vision.or(Some(true)), ..route.clone() };
+        let prompt = prompt.clone().for_route(&route)?;
         prompt.publish(self.store())?;
         let (conversation, layout) =
             self.conversation(session, &route, *tools, None, [&prompt.parts])?;

@@ -1,8 +1,7 @@
 //! Compresses a picture until it fits a byte limit.
 
 mod jpeg;
-
-use png::{ColorType, DeflateCompression, Encoder, Filter};
+mod png;
 
 use self::jpeg::Sampling;
 use crate::decode::{ColourModel, Header};
@@ -90,22 +89,7 @@ impl Ladder {
     }
 }
 
-/// Writes a PNG, with an alpha channel only if the picture needs one.
 pub(crate) fn lossless(view: View<'_>) -> Result<Encoded, ImageError> {
-    let mut bytes = Vec::new();
-    let mut encoder = Encoder::new(&mut bytes, view.size.width, view.size.height);
-    // On screenshots this is within a tenth of the best setting's size in a fraction of its time.
-    encoder.set_filter(Filter::Up);
-    encoder.set_deflate_compression(DeflateCompression::Level(2));
-    encoder.set_color(if view.transparent { ColorType::Rgba } else { ColorType::Rgb });
-    let rgb: Vec<[u8; 3]>;
-    let samples = if view.transparent {
-        view.pixels.as_flattened()
-    } else {
-        rgb = view.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
-        rgb.as_flattened()
-    };
-    let mut writer = encoder.write_header().map_err(ImageError::corrupt)?;
-    writer.write_image_data(samples).and_then(|()| writer.finish()).map_err(ImageError::corrupt)?;
+    let bytes = png::encode(view).map_err(ImageError::corrupt)?;
     Ok(Encoded { bytes, format: Format::Png, size: view.size, transparent: view.transparent })
 }

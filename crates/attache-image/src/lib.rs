@@ -28,10 +28,13 @@ mod raster;
 mod render;
 mod tiles;
 
+pub use decode::bitmap::has_further_pages;
 pub use derive::{derive, inspect, measure, thumbnail};
 pub use encode::Encoded;
 pub use error::ImageError;
 pub use format::Format;
 pub use geometry::Size;
-pub use normalize::{Changes, Normalized, normalize, normalize_bitmap};
+pub use normalize::{
+    Changes, Converted, Normalized, check_size, normalize, normalize_bitmap, normalize_converted,
+};
 pub use policy::{ImageRequestPolicy, Policy, Reencode};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::decode::{self, Source};
+use crate::decode::{self, Header, Profile, Source};
 use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
 use crate::error::{ImageError, contain_panics};
 use crate::format::Format;
@@ -58,6 +58,47 @@ pub fn normalize(bytes: &[u8], policy: &Policy) -> Result<Normalized, ImageError
 /// [`normalize`]. Its length is not limited, since a clipboard's bitmap is not compressed.
 pub fn normalize_bitmap(bytes: &[u8], policy: &Policy) -> Result<Normalized, ImageError> {
     contain_panics(|| admit(decode::bitmap::open(bytes)?, policy))
+}
+
+/// What is known of a converter's output that the file itself may not say.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Converted {
+    /// The pixels have been turned already, whatever its tag says.
+    pub is_upright: bool,
+    /// The H.273 colour primaries and transfer function, for a file with no profile.
+    pub code_points: Option<(u8, u8)>,
+}
+
+/// Admits a converter's output, whose length is not limited.
+pub fn normalize_converted(
+    bytes: &[u8],
+    known: Converted,
+    policy: &Policy,
+) -> Result<Normalized, ImageError> {
+    const SRGB_TRANSFER: u8 = 13;
+    contain_panics(|| {
+        let mut source = decode::open(bytes)?;
+        let header = &mut source.header;
+        if known.is_upright {
+            header.orientation = Default::default();
+        }
+        // Viewers show a still picture with a video curve, or with none stated, as if it had sRGB's.
+        let profile = known.code_points.map(|(primaries, transfer)| Profile::Cicp {
+            primaries,
+            transfer: if matches!(transfer, 1 | 2 | 6 | 14 | 15) {
+                SRGB_TRANSFER
+            } else {
+                transfer
+            },
+        });
+        header.profile = header.profile.take().or(profile);
+        admit(source, policy)
+    })
+}
+
+/// Checks the size of a picture that another program is about to decode.
+pub fn check_size(size: Size, policy: &Policy) -> Result<(), ImageError> {
+    limits::check_source(&Header::plain(size, 3), policy)
 }
 
 fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {

@@ -80,7 +80,8 @@ export class Tray {
 
   /** @param {Item} item */
   prepare(item) {
-    const query = new URLSearchParams({ name: item.name, convert: String(item.convert) });
+    const query = new URLSearchParams({ name: item.name });
+    if (item.convert) query.set("convert", "true");
     if (this.model()) query.set("model", this.model());
     this.draw(item, "card", element("div", {}, element("strong", {}, item.name), element("small", {}, "Preparing…")));
     /** @type {Promise<Preview | ApiError>} */

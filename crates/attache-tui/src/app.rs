@@ -53,6 +53,8 @@ pub(crate) struct App {
     pub dialog: Option<Dialog>,
     /// Why the last action was refused. It stays until the next one.
     pub refusal: Option<Report>,
+    /// Whether the user has asked for this draft's files to be converted.
+    converts: bool,
     pub has_quit: bool,
 }
 
@@ -118,6 +120,7 @@ impl App {
             completion: None,
             dialog: None,
             refusal: None,
+            converts: false,
             has_quit: false,
         };
         app.resume();
@@ -221,7 +224,8 @@ impl App {
 
     fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), Report>) {
         if let Err(report) = action(self) {
-            self.refusal = Some(report);
+            let hint = report.hint.replace("pass --convert", "press Ctrl+O");
+            self.refusal = Some(Report { hint, ..report });
         }
     }
 

@@ -6,6 +6,9 @@ use std::path::PathBuf;
 use attache_engine::{DEFAULT_GRACE, SessionId};
 use clap::{ArgGroup, Args, Parser, Subcommand};
 
+/// The command with which this program starts itself to render a PDF.
+pub(crate) const RENDER_PDF: &str = "render-pdf";
+
 const EXAMPLES: &str = "\
 Examples:
   attache                                   open the client, then paste or drop an image
@@ -76,6 +79,8 @@ pub(crate) enum Command {
     Doctor,
     /// List the models that can be used now
     Models,
+    #[command(name = RENDER_PDF, hide = true)]
+    RenderPdf { job: String },
     /// Print the JSON Schema of attache.json
     Schema,
     /// Print a completion script for a shell
@@ -114,6 +119,9 @@ pub(crate) struct PromptArgs {
     /// Print one JSON event a line
     #[arg(long)]
     pub json: bool,
+    /// Convert PDF, HEIC, AVIF, BMP and TIFF files, rather than refuse them
+    #[arg(long)]
+    pub convert: bool,
     /// Keep the end of text that is too long, rather than refuse it
     #[arg(long)]
     pub tail: bool,
@@ -153,6 +161,9 @@ pub(crate) struct AdmitArgs {
     /// Also write each object into this folder, named by its digest
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Convert PDF, HEIC, AVIF, BMP and TIFF files, rather than refuse them
+    #[arg(long)]
+    pub convert: bool,
     /// Print one JSON line for each input
     #[arg(long)]
     pub json: bool,

@@ -30,6 +30,9 @@ pub(crate) fn settings() -> Result<Settings> {
 
     let mut catalogue = Catalogue::builtin().with(environment::base_urls());
     let mut user = ProjectSettings::default();
+    if let Ok(program) = std::env::current_exe() {
+        user.rules.conversion.pdf_command = vec![program.into(), crate::cli::RENDER_PDF.into()];
+    }
     user.commands.extend(
         locations
             .config_dir

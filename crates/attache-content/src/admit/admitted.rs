@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use attache_image::{Encoded, Format, Normalized};
+use attache_wire::Route;
 
-use super::{About, AdmitError, Refusal};
+use super::{About, AdmitError, ConvertError, Refusal};
 use crate::part::{ImagePart, Origin, Part};
 use crate::reference::{AttachmentId, ImageRef};
 use crate::report::Notice;
@@ -19,6 +20,8 @@ pub struct Admitted {
     /// What the user should be told.
     pub notices: Vec<Notice>,
     objects: BTreeMap<AttachmentId, Arc<Vec<u8>>>,
+    /// The images that are pages of documents, each with whether its text is here too.
+    pages: Vec<(ImageRef, bool)>,
 }
 
 impl From<Part> for Admitted {
@@ -59,6 +62,40 @@ impl Admitted {
         self.parts.extend(other.parts);
         self.notices.extend(other.notices);
         self.objects.extend(other.objects);
+        self.pages.extend(other.pages);
+    }
+
+    /// Leaves only the text of each converted document, unless the route takes images. A document
+    /// that has no text is then refused.
+    pub fn for_route(mut self, route: &Route) -> Result<Self, AdmitError> {
+        if route.vision == Some(true) {
+            return Ok(self);
+        }
+        let pages = std::mem::take(&mut self.pages);
+        for document in pages.chunk_by(|(one, _), (next, _)| one.filename == next.filename) {
+            let (name, model) = (&document[0].0.filename, route.id());
+            let lost = match document.iter().filter(|(_, has_text)| !has_text).count() {
+                0 => String::new(),
+                all if all == document.len() => {
+                    return Err(AdmitError::new(
+                        name.to_string(),
+                        ConvertError::Scan { model }.into(),
+                    ));
+                }
+                some => format!("; {some} of its pages have none"),
+            };
+            let message =
+                format!("{model} does not take images, so it gets only the text of {name}{lost}");
+            self.notices.push(Notice::new("text_only", message));
+        }
+        self.parts.retain(|part| {
+            part.as_image()
+                .is_none_or(|image| pages.iter().all(|(page, _)| *page != image.attachment))
+        });
+        self.objects.retain(|id, _| {
+            self.parts.iter().flat_map(Part::references).any(|kept| kept.id == *id)
+        });
+        Ok(self)
     }
 
     /// The bytes of one of its images.
@@ -75,6 +112,16 @@ impl Admitted {
     pub fn restore(&self, store: &Store) -> Result<(), StoreError> {
         let mut lost = self.objects.iter().filter(|(id, _)| !store.contains(**id));
         lost.try_for_each(|(id, bytes)| store.publish(*id, bytes))
+    }
+
+    pub(super) fn into_page(mut self, has_text: bool) -> Self {
+        self.pages.extend(
+            self.parts
+                .iter()
+                .filter_map(Part::as_image)
+                .map(|image| (image.attachment.clone(), has_text)),
+        );
+        self
     }
 
     pub(super) fn image(normalized: Normalized, source_bytes: u64, about: About) -> Self {

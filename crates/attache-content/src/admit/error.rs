@@ -4,9 +4,10 @@ use std::io;
 
 use attache_image::ImageError;
 
-use super::Foreign;
+use super::{ConvertError, Foreign};
 use crate::name::displayable;
 use crate::report::Explain;
+use crate::source::LineRange;
 use crate::store::StoreError;
 
 /// A refusal, and the attachment that it concerns.
@@ -29,6 +30,8 @@ pub enum Refusal {
     Image(#[from] ImageError),
     #[error(transparent)]
     Store(StoreError),
+    #[error(transparent)]
+    Convert(#[from] ConvertError),
     #[error("no such file")]
     NotFound { near: Vec<String> },
     #[error("it cannot be read: {0}")]
@@ -105,6 +108,7 @@ impl Explain for AdmitError {
         match &self.reason {
             Image(error) => error.code(),
             Store(error) => error.code(),
+            Convert(error) => error.code(),
             NotFound { .. } => "not_found",
             Unreadable(_) => "unreadable_file",
             Directory => "is_directory",
@@ -130,6 +134,9 @@ impl Explain for AdmitError {
         match &self.reason {
             Image(error) => error.hint(),
             Store(error) => return error.hint(),
+            Convert(error) => {
+                return error.hint(LineRange::split_suffix(name).map_or(name, |(path, _)| path));
+            }
             NotFound { near } if !near.is_empty() => {
                 return format!("did you mean {}?", near.join(" or "));
             }
@@ -153,7 +160,8 @@ impl Explain for AdmitError {
             InvalidBase64 => "send standard base64 with no prefix",
             MediaTypeMismatch { detected, .. } => return format!("declare it as {detected}"),
             NotAnImage { .. } => "get the real image; to attach text, give it a name that says so",
-            Foreign(_) | KnownBinary { .. } => "convert it to text, PNG or JPEG first",
+            Foreign(_) => "pass --convert to have it converted",
+            KnownBinary { .. } => "convert it to text, PNG or JPEG first",
             UnknownBinary | BadEncoding { .. } => "if it is text, save it as UTF-8",
             TextTooLarge { fits: Some((first, last)), .. } if name != "standard input" => {
                 return format!(

@@ -24,6 +24,11 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     Source { header, codec: Box::new(Bitmap(bytes)) }.non_empty()
 }
 
+/// Whether a file is a TIFF with more than one page.
+pub fn has_further_pages(bytes: &[u8]) -> bool {
+    tiff::decoder::Decoder::new(Cursor::new(bytes)).is_ok_and(|decoder| decoder.more_images())
+}
+
 fn decoder(bytes: &[u8]) -> Result<impl ImageDecoder, ImageError> {
     let reader =
         ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(ImageError::corrupt)?;

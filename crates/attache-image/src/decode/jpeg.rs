@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::zune_core::options::{DecoderOptions, JpegScale};
 use zune_jpeg::{JpegDecoder, ScanlineDecodeSession, ScanlineReadStatus, ScanlineStatus};
 
 use super::jpeg_segments::{
     DHT, DQT, DRI, EOI, JFIF_START, SOF_BASELINE, SOF_PROGRESSIVE, SOS, Segment, Segments,
 };
 use super::rows::{RowDecoder, Widened};
-use super::{Codec, ColourModel, Consumer, Header, Profile, Source};
+use super::{Codec, ColourModel, Consumer, Header, Profile, SliceRows, Source};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
@@ -61,7 +61,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
 
     let icc: Vec<&[u8]> = survey.icc_pieces.into_values().collect();
     let header = Header {
-        buffered_bytes: if multi_scan { frame.samples() * 2 } else { 0 },
+        buffered_bytes: if multi_scan { frame.samples() * 2 + frame.size.pixels() * 4 } else { 0 },
         model,
         profile: (!icc.is_empty()).then(|| Profile::Icc(icc.concat())),
         orientation: survey.exif.map(Orientation::from_exif).unwrap_or_default(),
@@ -69,7 +69,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
         has_metadata: survey.has_metadata,
         ..Header::plain(frame.size, frame.components.len() as u8)
     };
-    let codec = Jpeg { file, size: frame.size, model, jfif: adobe_transform.is_none() };
+    let codec = Jpeg { file, size: frame.size, model, multi_scan, jfif: adobe_transform.is_none() };
     Ok(Source { header, codec: Box::new(codec) })
 }
 
@@ -185,12 +185,13 @@ struct Jpeg {
     file: Vec<u8>,
     size: Size,
     model: ColourModel,
+    multi_scan: bool,
     /// Whether the file is grey or YCbCr.
     jfif: bool,
 }
 
 impl Codec for Jpeg {
-    fn decode(&self, _wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
         let output = match self.model {
             ColourModel::InvertedCmyk => ColorSpace::CMYK,
             _ if self.jfif => ColorSpace::RGBA,
@@ -203,6 +204,19 @@ impl Codec for Jpeg {
             .jpeg_set_max_scans(MAX_SCANS as usize)
             .jpeg_set_out_colorspace(output);
         let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&*self.file), options);
+        // No row is ready before the last scan, so nothing is gained by asking for one at a time.
+        if self.multi_scan {
+            let halve =
+                self.size.width / 2 >= wanted.width && self.size.height / 2 >= wanted.height;
+            decoder.set_options(options.jpeg_set_scale(halve.then_some(JpegScale::Half)));
+            let samples = decoder.decode().map_err(ImageError::corrupt)?;
+            let (width, height) = decoder.output_dimensions().ok_or_else(ImageError::truncated)?;
+            drop(decoder);
+            return consume(
+                Size::new(width as u32, height as u32),
+                &mut SliceRows::new(samples, output.num_components()),
+            );
+        }
         let session = decoder.scanline_output();
         consume(self.size, &mut Widened::new(session, self.size.width, output.num_components()))
     }

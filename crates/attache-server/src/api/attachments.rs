@@ -42,8 +42,7 @@ async fn admit(
         name: query.name,
         ..Source::Bytes { bytes, declared: declared.map(str::to_owned) }.into()
     };
-    let options =
-        Options { images_only, convert: query.convert.unwrap_or(false), ..Options::default() };
+    let options = Options { images_only, convert: query.convert, ..Options::default() };
     let admit = server.admitting(move |server| {
         let admitter = server
             .engine
@@ -109,7 +108,10 @@ struct PreviewImage {
 pub(super) async fn preview(call: Call<Upload, HeldBody>) -> Answer<Preview> {
     let engine = call.server.engine.clone();
     let route = engine.route_or_example(call.query.model.as_deref(), None).map_err(failure)?;
-    let (admitted, _share) = admit(call, false).await?;
+    let (mut admitted, _share) = admit(call, false).await?;
+    if route.vision == Some(false) {
+        admitted = admitted.for_route(&route).map_err(failure)?;
+    }
     let request = engine.preview(engine.project(), &admitted, &route).await.map_err(failure)?;
 
     let data_url = |media_type: &str, bytes: &[u8]| {

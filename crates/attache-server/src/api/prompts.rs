@@ -140,7 +140,7 @@ async fn submit<R: Submittable>(call: Call<Nothing, JsonBody<R>>) -> Answer<Acce
             let confine_to = Some(server.access.allowed_dirs.clone());
             let admitter = workspace.admitter.clone().with(Options {
                 confine_to,
-                convert: manner.convert.unwrap_or(false),
+                convert: manner.convert,
                 ..Options::default()
             });
             submission.prompt = files::admit(files, R::FILES, &admitter, server.store())?;

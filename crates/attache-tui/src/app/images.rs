@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use attache_engine::content::image::Size;
-use attache_engine::content::{Admitted, Admitter, Attachment, Report, Source};
+use attache_engine::content::{Admitted, Admitter, Attachment, Options, Report, Source};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use ratatui_image::protocol::Protocol;
@@ -33,6 +33,8 @@ pub(crate) struct Pasted {
     pub preview: Option<Preview>,
     /// What was pasted, which comes back if the image is refused.
     text: String,
+    /// The file, if it is one, so that it can be converted after a refusal.
+    file: Option<Attachment>,
     admission: Admission,
 }
 
@@ -122,8 +124,31 @@ impl App {
         }
     }
 
+    /// Turns conversion on for this draft, and tries each pasted file that was refused again.
+    pub(super) fn convert(&mut self) {
+        (self.converts, self.refusal) = (true, None);
+        let files = self.images.all.iter().filter_map(|(&id, image)| {
+            Some((id, image.file.clone()?, image.name.clone(), image.text.clone()))
+        });
+        for (id, file, name, text) in files.collect::<Vec<_>>() {
+            if let Some(path) = self
+                .composer
+                .find(|unit| matches!(unit, Unit::Grapheme(_, Origin::PathOf(of)) if *of == id))
+            {
+                let handle = Unit::Handle(self.prepare(file, name, text));
+                self.composer.replace(path, vec![handle]);
+            }
+        }
+    }
+
+    pub(super) fn admitter(&self) -> Admitter {
+        let options = Options { convert: self.converts.then_some(true), ..Options::default() };
+        self.open.workspace.admitter.clone().with(options)
+    }
+
     fn prepare(&mut self, attachment: Attachment, name: String, text: String) -> ImageId {
-        let (engine, admitter) = (self.engine.clone(), self.open.workspace.admitter.clone());
+        let (engine, admitter) = (self.engine.clone(), self.admitter());
+        let file = matches!(attachment.source, Source::Path { .. }).then(|| attachment.clone());
         let admission = async move {
             let (loaded, admitter) =
                 engine.blocking(move |_| (admitter.load(attachment), admitter)).await;
@@ -134,7 +159,7 @@ impl App {
         self.images.next_id += 1;
         self.images.all.insert(
             id,
-            Pasted { name, text, preview: None, admission: admission.boxed().shared() },
+            Pasted { name, text, file, preview: None, admission: admission.boxed().shared() },
         );
         self.preview(id);
         id

@@ -31,6 +31,7 @@ impl App {
             (Char('v'), control) if control || key.modifiers == KeyModifiers::ALT => {
                 self.paste_clipboard()
             }
+            (Char('o'), true) => self.convert(),
             (Esc, _) => {
                 self.refusal = None;
                 self.engine.interrupt(&self.open.session.id);

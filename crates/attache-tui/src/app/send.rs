@@ -53,7 +53,8 @@ impl App {
             composer::handles(&draft).map(|id| self.images.admission(id)).collect();
         let (engine, session, model) =
             (self.engine.clone(), self.open.session.id.clone(), self.model.clone());
-        let admitter = self.open.workspace.admitter.clone();
+        let admitter = self.admitter();
+        self.converts = false;
         let (done, latest) = oneshot::channel();
         let earlier = self.outbox.latest.replace(latest);
         self.open.transcript.follow();

@@ -24,11 +24,12 @@ const COMMANDS: [(&str, &str); 9] = [
     ("/sessions", "open an earlier session, or a child of this one"),
 ];
 
-const KEYS: [(&str, &str); 10] = [
+const KEYS: [(&str, &str); 11] = [
     ("Enter", "send; during a turn, queue"),
     ("Ctrl+S", "send into the running turn"),
     ("Esc", "interrupt the turn"),
     ("Ctrl+J, Alt+Enter", "new line"),
+    ("Ctrl+O", "convert PDF, HEIC, AVIF, BMP and TIFF files"),
     ("Ctrl+V, Alt+V", "paste an image or file from the clipboard"),
     ("@", "mention a project file"),
     ("Ctrl+Z", "undo; turns a pasted image back into its path"),

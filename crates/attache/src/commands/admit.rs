@@ -27,11 +27,11 @@ struct Line<'a> {
 
 /// Every input gets its line, and the status is 1 if any was refused.
 pub(super) fn admit(engine: &Engine, args: &AdmitArgs) -> Result {
-    let admitter = engine
-        .workspace_at(engine.project())?
-        .admitter
-        .clone()
-        .with(Options { images_only: true, ..Options::default() });
+    let admitter = engine.workspace_at(engine.project())?.admitter.clone().with(Options {
+        images_only: true,
+        convert: args.convert.then_some(true),
+        ..Options::default()
+    });
     let attachments = args.files.iter().map(|file| Attachment::from_argument(file)).collect();
     let mut sources = args.files.iter().map(|file| file.to_string_lossy());
     let (bar, mut status) = (super::progress_bar(args.files.len()), ExitCode::SUCCESS);
@@ -50,6 +50,13 @@ pub(super) fn admit(engine: &Engine, args: &AdmitArgs) -> Result {
     });
     bar.finish_and_clear();
     stopped.break_value().map_or(Ok(status), Err)
+}
+
+/// The child process that admission starts for a PDF.
+pub(super) fn render_pdf(job: &str) -> Result<()> {
+    let outcome =
+        serde_json::from_str(job).map_err(Into::into).and_then(|job| attache_pdf::work(&job));
+    output::json_line(&outcome.map_err(|error| output::io_failure("render", &error))?)
 }
 
 fn keep(engine: &Engine, admitted: Admitted, out: Option<&Path>) -> Result<Admitted> {

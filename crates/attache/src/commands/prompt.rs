@@ -31,6 +31,7 @@ pub(super) fn submission(
         oversize: if args.tail { Oversize::KeepEnd } else { Oversize::Refuse },
         allow_denied: args.allow_denied,
         no_mentions: args.no_mentions,
+        convert: args.convert.then_some(true),
         ..Options::default()
     });
     let command = args.command.as_deref().map(|name| workspace.command(name)).transpose()?;

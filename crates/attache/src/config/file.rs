@@ -15,7 +15,7 @@ use super::document::Document;
 use crate::output::Result;
 
 /// Anyone can write a repository, so these keys are for the user's own file.
-const USER_ONLY: &[&[&str]] = &[&["model"], &["provider"]];
+const USER_ONLY: &[&[&str]] = &[&["model"], &["provider"], &["attachment", "heif_converter"]];
 const MOVE_IT: &str = "move it to your own attache.json, or the file that ATTACHE_CONFIG names";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,6 +53,12 @@ struct AttachmentKeys {
     /// Files never to attach, in .gitignore syntax, besides the built-in ones. In the user's file,
     /// "!pattern" allows some again and an empty list allows all.
     deny: Option<Vec<String>>,
+    /// Convert PDF, HEIC, AVIF, BMP and TIFF files without being asked. A project's file cannot
+    /// turn it on. Default: false.
+    convert: Option<bool>,
+    /// A program and its arguments that turn the HEIC or AVIF file {input} into the PNG file
+    /// {output}. Not allowed in a project's file.
+    heif_converter: Option<Vec<String>>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -122,7 +128,9 @@ impl ConfigFile {
         let json = document.json()?;
         check_keys(document, &json, owner)?;
         let mut file: Self = document.deserialize(json)?;
-        let Rules { image, text, deny } = &mut settings.rules;
+        let Rules { image, text, deny, conversion } = &mut settings.rules;
+        set(&mut conversion.always, file.attachment.convert);
+        set(&mut conversion.heif_command, file.attachment.heif_converter.take());
         file.attachment.image.iter().for_each(|keys| keys.apply(image));
         file.media.image.iter().for_each(|keys| keys.apply(image));
         set(&mut text.max_bytes, file.attachment.text.max_bytes);
@@ -154,6 +162,13 @@ fn check_keys(document: &Document, json: &Value, owner: Owner) -> Result<()> {
             &["media", "image"],
             "attachment.image is set too, and both are the same limits",
             "keep only attachment.image",
+        ));
+    }
+    if owner == Owner::Project && json["attachment"]["convert"] == true {
+        return Err(document.error(
+            &["attachment", "convert"],
+            "a project's file cannot turn this on",
+            MOVE_IT,
         ));
     }
     match USER_ONLY.iter().find(|keys| owner == Owner::Project && has(keys)) {

@@ -341,3 +341,15 @@ fn a_real_x11_clipboard_is_pasted() {
     assert_eq!(decode(&sandbox.provider.take_one().images[0]).height(), 2000);
     owner.kill().and_then(|()| owner.wait()).and_then(|_| server.wait()).unwrap();
 }
+
+#[test]
+fn one_key_converts_a_pasted_document_that_was_refused() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.write("report.pdf", crate::convert::pdf(&[crate::convert::page(7)]));
+    let mut terminal = open(&sandbox, &[], &[]);
+    terminal.paste(path.to_str().unwrap()).shows("press Ctrl+O");
+    terminal.press("\x0f").shows("2000");
+    send(&mut terminal, &sandbox, "Read it.");
+    let received = sandbox.provider.take_one();
+    assert!(received.images.len() == 1 && received.text.contains("Page 7"));
+}

@@ -1,0 +1,57 @@
+"""What every table is measured with."""
+
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from harness import Harness
+from PIL import Image
+
+Rows = Iterator[list[str]]
+
+
+@dataclass
+class Usage:
+    seconds: float
+    mebibytes: float
+    cores: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds * 1e3:,.0f} ms, {self.mebibytes:.0f} MiB"
+
+
+def usage(harness: Harness, command: list[str], out: Path = Path("/dev/null")) -> Usage:
+    """GNU time reports the memory, since a child of Python starts with Python's own peak."""
+    report, start = harness.home / "usage", time.perf_counter()
+    with out.open("wb") as output:
+        subprocess.run(
+            ["/usr/bin/time", "--format=%M %P", f"--output={report}", *command],
+            cwd=harness.project,
+            env=harness.env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+            check=True,
+        )
+    seconds, (kibibytes, percent) = time.perf_counter() - start, report.read_text().split()
+    return Usage(seconds, int(kibibytes) / 1024, int(percent.strip("%")) / 100)
+
+
+def milliseconds(work: Callable[[], object], runs: int, pick: Callable = median) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return (time.perf_counter() - start) * 1e3
+
+    return pick([once() for _ in range(runs)])
+
+
+def nearest(files: list[Path], suffix: str, megapixels: float) -> Path:
+    def distance(file: Path) -> float:
+        with Image.open(file) as image:
+            return abs(image.width * image.height / 1e6 - megapixels)
+
+    return min((file for file in files if file.suffix == suffix), key=distance)

@@ -1,0 +1,48 @@
+"""Process start to a complete request at the provider, beside Codex."""
+
+import shutil
+import time
+from pathlib import Path
+from statistics import geometric_mean, median
+
+from agents import Codex
+from harness import Harness
+
+from .measure import Rows, Usage, nearest, usage
+
+RUNS = 5
+
+
+def until_request(harness: Harness, command: list[str], images: int) -> Usage:
+    def once() -> Usage:
+        # The database stays, as it does for a user. No image is found in the store.
+        for objects in harness.home.glob("**/attachments/v1/*/*"):
+            shutil.rmtree(objects, ignore_errors=True)
+        start = time.time()
+        used = usage(harness, command)
+        request = harness.take(images=False)[0]
+        assert (request["status"], len(request["images"])) == (200, images), request["fault"]
+        return Usage(request["arrived"] - start, used.mebibytes, used.cores)
+
+    runs = [once() for _ in range(RUNS + 1)][1:]
+    return Usage(median(run.seconds for run in runs), max(run.mebibytes for run in runs), 0)
+
+
+def table(files: list[Path]) -> Rows:
+    yield ["Attachment", "Attaché", "Codex", "Speed-up"]
+    ratios = []
+    with Harness("release") as harness:
+        harness.control("limits", {"side": 8000})
+        codex = Codex(harness, harness.provider)
+        for chosen in ([], [nearest(files, ".jpg", 12)], [nearest(files, ".png", 5.2)]):
+            run = [harness.binary, "run", "Describe", "--model=openai-responses/vision"]
+            commands = [*run, *(f"--file={file}" for file in chosen)], codex.command(chosen)
+            ours, theirs = (until_request(harness, command, len(chosen)) for command in commands)
+            ratios.append(theirs.seconds / ours.seconds)
+            yield [
+                chosen[0].name if chosen else "None",
+                str(ours),
+                str(theirs),
+                f"{ratios[-1]:.1f}×",
+            ]
+    yield ["**All**", "", "", f"**{geometric_mean(ratios):.1f}×**"]

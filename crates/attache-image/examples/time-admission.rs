@@ -1,0 +1,35 @@
+//! `time-admission OUT FILE` saves the admitted file in the folder `OUT`. It prints the best time
+//! of admission in milliseconds, then that of a plain decode, resize and encode with `image`.
+
+#![allow(clippy::print_stdout, reason = "a benchmark reports")]
+
+use std::error::Error;
+use std::hint::black_box;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use attache_image::{Policy, normalize};
+use attache_testkit::images::plain_recipe;
+
+/// As in the `attache` program.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let [out, file] = &arguments[..] else { return Err("name a folder and an image".into()) };
+    let bytes = std::fs::read(file)?;
+    let admit = || normalize(&bytes, &Policy::default());
+    std::fs::write(out.join(file.file_name().unwrap_or_default()), admit()?.image.bytes)?;
+    println!("{} {}", best_of(4, admit), best_of(2, || plain_recipe(&bytes)));
+    Ok(())
+}
+
+fn best_of<T>(runs: usize, work: impl Fn() -> T) -> f64 {
+    let time = |_| {
+        let start = Instant::now();
+        black_box(work());
+        start.elapsed().as_secs_f64() * 1e3
+    };
+    (0..runs).map(time).fold(f64::INFINITY, f64::min)
+}

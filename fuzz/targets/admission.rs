@@ -1,0 +1,15 @@
+//! Any bytes are admitted within the limits, or refused.
+
+#![no_main]
+
+use attache_content::{Foreign, Options, Part, Source};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let convert = Some(matches!(Foreign::sniff(bytes), Some(Foreign::Bmp | Foreign::Tiff)));
+    let admitter = attache_fuzz::admitter(Options { convert, ..Options::default() });
+    let source = Source::Bytes { bytes: bytes.to_vec(), declared: None };
+    let admitted = admitter.admit(source.into()).unwrap_or_default();
+    for image in admitted.parts.iter().flat_map(Part::references) {
+        assert!(image.width <= 48 && image.height <= 48);
+    }
+});
