@@ -1,4 +1,4 @@
-"""Prints what becomes of three hard sessions in real agents, directly and through the proxy."""
+"""Prints what becomes of four hard sessions in real agents, directly and through the proxy."""
 
 import io
 import subprocess
@@ -10,7 +10,11 @@ from harness import Harness
 from PIL import ExifTags, Image
 
 PLACE = "PLACE-OF-CAPTURE"
-Ask = Callable[..., dict]
+Ask = Callable[..., dict | None]
+
+
+def next_turn(ask: Ask) -> str:
+    return "goes on" if ask([], resume=True)["status"] == 200 else "stuck"
 
 
 def too_many(ask: Ask, folder: Path) -> str:
@@ -19,7 +23,7 @@ def too_many(ask: Ask, folder: Path) -> str:
         Image.new("RGB", (64, 64), (number, 0, 0)).save(file)
     ask(files[:12])
     ask(files[12:], resume=True)
-    return "goes on" if ask([], resume=True)["status"] == 200 else "stuck"
+    return next_turn(ask)
 
 
 def corrupt(ask: Ask, folder: Path) -> str:
@@ -27,7 +31,13 @@ def corrupt(ask: Ask, folder: Path) -> str:
     Image.effect_noise((400, 300), 50).save(whole, "PNG")
     (file := folder / "cut.png").write_bytes(whole.getvalue()[:20_000])
     ask([file])
-    return "goes on" if ask([], resume=True)["status"] == 200 else "stuck"
+    return next_turn(ask)
+
+
+def misnamed(ask: Ask, folder: Path) -> str:
+    Image.new("RGB", (400, 300), "teal").save(file := folder / "photo.png", "JPEG")
+    ask([file])
+    return next_turn(ask)
 
 
 def tagged(ask: Ask, folder: Path) -> str:
@@ -46,11 +56,12 @@ def outcome(kind: type[Codex | OpenCode], case: Callable[[Ask, Path], str], prox
             url = harness.listen(harness.binary, "proxy", "--upstream", url)[1]
         agent = kind(harness, url)
 
-        def ask(files: list[Path], resume: bool = False) -> dict:
+        def ask(files: list[Path], resume: bool = False) -> dict | None:
             quiet = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
             command = agent.command(files, resume)
             subprocess.run(command, cwd=harness.project, env=agent.env, timeout=120, **quiet)
-            return harness.take()[-1]
+            # An agent may refuse a file itself, and then sends nothing.
+            return (harness.take() or [None])[-1]
 
         return case(ask, harness.project)
 
@@ -58,7 +69,7 @@ def outcome(kind: type[Codex | OpenCode], case: Callable[[Ask, Path], str], prox
 if __name__ == "__main__":
     require_isolation()
     for kind in (Codex, OpenCode):
-        for case in (too_many, corrupt, tagged):
+        for case in (too_many, corrupt, misnamed, tagged):
             direct, proxied = (outcome(kind, case, proxied) for proxied in (False, True))
             print(
                 f"{kind.name}, {case.__name__}: {direct} directly, {proxied} by proxy", flush=True
