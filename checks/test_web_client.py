@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 from harness import SAMPLES, TOKEN, Harness
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -176,3 +177,17 @@ class WebClient(unittest.TestCase):
         errors = devtools.send("Page.getInstallabilityErrors")["installabilityErrors"]
         self.assertLessEqual({error["errorId"] for error in errors}, {"in-incognito"})
         self.assertEqual(devtools.send("Page.getAppManifest")["errors"], [])
+
+    def test_one_click_converts_a_document_that_was_refused(self) -> None:
+        pages = [Image.new("RGB", (300, 200), colour) for colour in ("red", "blue")]
+        pages[0].save(
+            file := self.harness.home / "scan.pdf", save_all=True, append_images=pages[1:]
+        )
+        self.attach(file)
+        expect(self.cards).to_contain_text("a PDF document")
+        self.page.get_by_role("button", name="Convert").click()
+        expect(self.cards).to_contain_text("tokens")
+        self.send("Read it", "Two pages.")
+        [request] = self.harness.take()
+        self.assertEqual(len(request["images"]), 2)
+        self.assertIn("page 2 of 2", request["text"])
