@@ -2,6 +2,7 @@
 
 use hayro::hayro_interpret::font::{Glyph, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::BfString;
+use hayro::hayro_interpret::util::RectExt;
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, Image, ImageDrawProps,
     InterpreterCache, InterpreterSettings, SoftMask, interpret_page,
@@ -16,11 +17,11 @@ const WORD_GAP: f64 = 0.15 * EM;
 const LINE_GAP: f64 = 0.6 * EM;
 
 pub(crate) fn of(page: &Page<'_>) -> String {
-    let (cache, mut reader) = (InterpreterCache::new(), Reader::default());
-    let everywhere = Rect::new(-1e6, -1e6, 1e6, 1e6);
+    let (cache, visible) = (InterpreterCache::new(), page.intersected_crop_box().to_kurbo());
+    let mut reader = Reader { visible, ..Reader::default() };
     let mut context = Context::new(
         Affine::IDENTITY,
-        everywhere,
+        visible,
         &cache,
         page.xref(),
         InterpreterSettings::default(),
@@ -32,6 +33,8 @@ pub(crate) fn of(page: &Page<'_>) -> String {
 #[derive(Default)]
 struct Reader {
     text: String,
+    /// What was cropped away is not sent.
+    visible: Rect,
     /// Where the last run began. Outlined text is drawn twice.
     last_run: Option<Affine>,
     /// Where the last glyph ended, on the page.
@@ -40,6 +43,9 @@ struct Reader {
 
 impl Reader {
     fn add(&mut self, glyph: &Glyph<'_>, to_page: Affine) {
+        if !self.visible.contains(to_page * Point::new(EM / 4.0, EM / 4.0)) {
+            return;
+        }
         let advance = match glyph {
             Glyph::Outline(outline) => outline.advance_width().map(f64::from),
             Glyph::Type3(_) => None,

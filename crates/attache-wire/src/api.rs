@@ -42,7 +42,10 @@ impl Api {
                 Api::Anthropic,
                 &["/messages", "/messages/count_tokens", ":rawPredict", ":streamRawPredict"],
             ),
-            (Api::Gemini, &[":generateContent", ":streamGenerateContent", ":countTokens"]),
+            (
+                Api::Gemini,
+                &[":generateContent", ":streamGenerateContent", ":countTokens", "/cachedContents"],
+            ),
         ];
         let path = path.trim_end_matches('/');
         ENDINGS

@@ -65,7 +65,8 @@ impl Foreign {
     /// Detects the format from the first bytes of a file.
     pub fn sniff(bytes: &[u8]) -> Option<Self> {
         match bytes {
-            [b'%', b'P', b'D', b'F', b'-', ..] => Some(Self::Pdf),
+            // A server's script often prints a blank line before the document.
+            _ if bytes.trim_ascii_start().starts_with(b"%PDF-") => Some(Self::Pdf),
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Some(Self::Tiff),
             // The length of the second header sets it apart from text that starts with "BM".
             [b'B', b'M', _, _, _, _, _, _, _, _, _, _, _, _, 12..=124, 0, 0, 0, ..] => {

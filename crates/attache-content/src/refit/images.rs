@@ -7,7 +7,7 @@ use lru::LruCache;
 use sha2::{Digest, Sha256};
 
 use super::outline::{MediaType, Slot};
-use crate::admit::Refusal;
+use crate::admit::{Foreign, Refusal};
 use crate::request::admit_for_route;
 use crate::source::uri;
 
@@ -77,12 +77,12 @@ impl Images {
     fn decode(&self, slot: &Slot<'_>, is_url: bool) -> Result<Vec<u8>, Refusal> {
         let (text, limit) =
             (slot.data.text().ok_or(Refusal::InvalidBase64)?, self.admission.max_source_bytes);
-        if is_url {
-            return uri::decode_data(&text, limit);
-        }
-        // Google's libraries write the URL-safe alphabet.
-        uri::decode_base64(&text, limit)
-            .or_else(|_| uri::decode_base64(&text.replace('-', "+").replace('_', "/"), limit))
+        let bytes = if is_url {
+            uri::decode_data(&text, limit)
+        } else {
+            uri::decode_any_base64(&text, limit)
+        }?;
+        Foreign::sniff(&bytes).map_or(Ok(bytes), |format| Err(Refusal::Foreign(format)))
     }
 
     fn admit(&self, bytes: &[u8], policy: ImageRequestPolicy) -> Result<Clean, ImageError> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use attache_image::Format;
 use attache_wire::{Api, Route};
 
 use super::span::{Members, Span};
@@ -16,8 +17,9 @@ const CONTAINERS: [&[&str]; 3] =
 
 /// Whether a body has a word that every inline image needs. It is much faster than fitting.
 pub fn may_hold_images(body: &[u8]) -> bool {
-    let mut quotes = memchr::memmem::find_iter(body, b"\"i").map(|at| &body[at + 1..]);
-    quotes.any(|word| word.starts_with(b"image") || word.starts_with(b"inline"))
+    [&b"\"image"[..], b"\"inline", b"\"data:image"]
+        .iter()
+        .any(|word| memchr::memmem::find(body, word).is_some())
 }
 
 /// The `model` that a body names.
@@ -85,11 +87,17 @@ impl<'a> Outline<'a> {
             Api::Gemini => "contents",
         };
         let mut outline = Self::default();
-        let Some(list) = Span::root(body).members().get(&[key]) else { return outline };
+        let mut root = Span::root(body).members();
+        if let Some(wrapped) = root.get(&["generateContentRequest", "generate_content_request"]) {
+            root = wrapped.members();
+        }
+        let Some(list) = root.get(&[key]) else { return outline };
         let mut round =
             Round { end: 0, images: 0, text_bytes: (body.len() - list.bytes().len()) as u64 };
         let mut is_waiting = false;
-        for message in list.elements() {
+        // Gemini takes one message in place of a list.
+        let single = (route.api == Api::Gemini && list.is_object()).then_some(list);
+        for message in list.elements().chain(single) {
             let members = message.members();
             let is_answer = is_answer(&members);
             if is_answer && std::mem::take(&mut is_waiting) {
@@ -162,6 +170,10 @@ fn inline_image<'a>(block: &Members<'a>) -> Option<(Span<'a>, MediaType<'a>)> {
         let start = String::from_utf8_lossy(url.bytes().get(1..6)?);
         return uri::is_data_url(&start).then_some((url, MediaType::InUrl));
     }
+    let file = block.get(&["file"]).map(Span::members);
+    if let Some(url) = file.as_ref().unwrap_or(block).get(&["file_data"]) {
+        return url.bytes().starts_with(b"\"data:image").then_some((url, MediaType::InUrl));
+    }
     let (holder, keys) = match block.get(INLINE_DATA) {
         Some(holder) => (holder, ["mimeType", "mime_type"]),
         None => {
@@ -172,8 +184,16 @@ fn inline_image<'a>(block: &Members<'a>) -> Option<(Span<'a>, MediaType<'a>)> {
     let (data, declared) = (holder.get(&["data"])?, holder.get(&keys));
     // Gemini carries sound, video and documents in the same shape.
     let essence = crate::media_type::essence(&declared.and_then(Span::text).unwrap_or_default());
-    let is_image = keys[0] == "media_type" || essence.starts_with("image/");
+    let is_image =
+        keys[0] == "media_type" || essence.starts_with("image/") || starts_like_image(data);
     is_image.then(|| (data, declared.map_or(MediaType::Missing(keys[0]), MediaType::Member)))
+}
+
+fn starts_like_image(base64: Span<'_>) -> bool {
+    let start =
+        String::from_utf8_lossy(base64.bytes().get(1..25).unwrap_or_default()).replace('\\', "");
+    let start = uri::decode_any_base64(start.get(..16).unwrap_or_default(), u64::MAX);
+    start.is_ok_and(|start| Format::sniff(&start).is_some())
 }
 
 impl Reasoning {

@@ -48,6 +48,12 @@ pub(crate) fn decode_base64(data: &str, limit: u64) -> Result<Vec<u8>, Refusal> 
     base64_simd::forgiving_decode_to_vec(data.as_bytes()).map_err(|_| Refusal::InvalidBase64)
 }
 
+/// As [`decode_base64`], in the URL-safe alphabet too, which Google's libraries write.
+pub(crate) fn decode_any_base64(data: &str, limit: u64) -> Result<Vec<u8>, Refusal> {
+    decode_base64(data, limit)
+        .or_else(|_| decode_base64(&data.replace('-', "+").replace('_', "/"), limit))
+}
+
 fn check_length(bytes: u64, limit: u64) -> Result<(), Refusal> {
     if bytes > limit { Err(Refusal::SourceTooLarge { bytes, limit }) } else { Ok(()) }
 }

@@ -20,12 +20,12 @@ pub(crate) fn pdf(pages: &[String]) -> String {
         .zip(objects)
         .map(|(number, object)| format!("{number} 0 obj\n{object}\nendobj\n"))
         .collect();
-    format!("%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF")
+    format!("\n%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF")
 }
 
 pub(crate) fn page(number: usize) -> String {
     format!(
-        "1 0 0 rg 0 0 20 20 re f BT /F 12 Tf 40 60 Td [(Pa) 20 (ge) -400 ({number})] TJ 0 -14 Td (below) Tj ET"
+        "1 0 0 rg 0 0 20 20 re f BT /F 12 Tf 40 60 Td [(Pa) 20 (ge) -400 ({number})] TJ 0 -14 Td (below) Tj 0 900 Td (cropped) Tj ET"
     )
 }
 
@@ -51,7 +51,7 @@ fn a_pdf_is_converted_only_on_request_and_within_ten_pages() {
         [picture.get_pixel(10, 490).0, picture.get_pixel(10, 10).0],
         [[255, 0, 0, 255], [255; 4]]
     );
-    assert!(received.text.contains("page 4 of 12) -----\nPage 4\nbelow\n"), "{}", received.text);
+    assert!(received.text.contains("page 4 of 12) -----\nPage 4\nbelow\n-"), "{}", received.text);
 }
 
 #[test]
@@ -69,6 +69,16 @@ fn a_text_only_model_gets_the_text_and_no_scan() {
             && received.text.contains("Page 1")
             && sandbox.objects().is_empty()
     );
+}
+
+#[test]
+fn a_page_with_too_much_text_keeps_its_picture() {
+    let sandbox = Sandbox::new();
+    sandbox.write("report.pdf", pdf(&[page(1)]));
+    sandbox.configure(json!({ "attachment": { "text": { "max_lines": 1 } } }));
+    let ended = sandbox.run(&["run", "--convert", "-f", "report.pdf"]).ok();
+    assert!(ended.stderr.contains("page 1 of report.pdf goes without its text"));
+    assert_eq!(sandbox.provider.take_one().images.len(), 1);
 }
 
 #[test]
@@ -120,14 +130,14 @@ fn libheifs_output_is_not_turned_again_and_becomes_srgb() {
     sandbox.write("huge.heic", [HEIC, b"\0\0\0\x14ispe\0\0\0\0\0\0\xff\xff\0\0\xff\xff"].concat());
     let output = sandbox
         .write("out.png", png_with(&png(&solid(80, 40, [200, 100, 50, 255])), b"eXIf", &exif(6)));
-    let converter = sandbox.project.join("heif-convert");
+    let converter = sandbox.project.join("wrapper");
     sandbox
         .configure(json!({ "attachment": { "heif_converter": [converter, output, "{output}"] } }));
     let convert = |file| sandbox.run(&["run", "--convert", "-f", file]);
     convert("a.heic").fails(1, &["converter_missing", "libheif-examples"]);
 
     sandbox.write("copy", "#!/bin/sh\ncp \"$1\" \"$2\"");
-    assert!(sandbox.program("install", &["copy", "heif-convert"]).status().unwrap().success());
+    assert!(sandbox.program("install", &["copy", "wrapper"]).status().unwrap().success());
     convert("huge.heic").fails(1, &["pixel_limit"]);
     convert("a.heic").ok();
     let picture = decode(&sandbox.provider.take_one().images[0]);

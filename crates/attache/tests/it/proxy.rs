@@ -246,3 +246,28 @@ async fn web_pages_and_bodies_that_cannot_be_read_are_refused() {
     sandbox.provider.set_page("/v1/models", json!([1]));
     assert_eq!(proxy.get("/v1/models").await, (200, json!([1])));
 }
+
+#[tokio::test]
+async fn an_image_is_cleaned_under_another_type_or_in_a_rarer_shape() {
+    let sandbox = Sandbox::new();
+    let (proxy, tagged) = (proxy(&sandbox, &[]), base64(&jpeg_with_exif(&photo_jpeg(90, 60), 6)));
+    let url_safe = tagged.replace('+', "-").replace('/', "_");
+    let parts =
+        json!([{ "inline_data": { "mime_type": "application/octet-stream", "data": url_safe } }]);
+    let file =
+        json!([{ "type": "input_file", "file_data": format!("data:image/jpeg;base64,{tagged}") }]);
+    let cases = [
+        ("gemini", json!({ "generateContentRequest": { "contents": user("gemini", parts) } })),
+        ("openai-responses", json!({ "input": [user("openai-responses", file)] })),
+    ];
+    for (api, request) in cases {
+        send(&proxy, api, request).await;
+        let body = &sandbox.provider.take()[0].body;
+        assert!(
+            contains(body, "image/jpeg")
+                && contains(body, "/9j/")
+                && !contains(body, &tagged[..200]),
+            "{api}"
+        );
+    }
+}

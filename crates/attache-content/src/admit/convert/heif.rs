@@ -43,14 +43,13 @@ pub(super) fn convert(
         workshop.run(format, &words.iter().map(fill).map(OsString::from).collect::<Vec<_>>())
     };
     let configured: Vec<_> = rules.conversion.heif_command.iter().map(String::as_str).collect();
-    let is_libheif = configured.first().map_or(!cfg!(target_os = "macos"), |program| {
-        LIBHEIF.iter().any(|known| program.ends_with(known[0]))
-    });
-    match (&configured[..], is_libheif) {
-        ([], true) => run(LIBHEIF[0]).or_else(|error| {
+    let is_sips =
+        configured.first().map_or(cfg!(target_os = "macos"), |program| program.ends_with(SIPS[0]));
+    match (&configured[..], is_sips) {
+        ([], false) => run(LIBHEIF[0]).or_else(|error| {
             if matches!(error, ConvertError::NoConverter(_)) { run(LIBHEIF[1]) } else { Err(error) }
         }),
-        ([], false) => run(SIPS),
+        ([], true) => run(SIPS),
         (words, _) => run(words),
     }?;
 
@@ -60,11 +59,12 @@ pub(super) fn convert(
     if length > MAX_OUTPUT_BYTES {
         return Err(Refusal::SourceTooLarge { bytes: length, limit: MAX_OUTPUT_BYTES });
     }
-    // libheif turns the pixels yet may copy the tag, and leaves colour code points behind.
+    // libheif, which nearly every converter uses, turns the pixels yet may copy the tag. It also
+    // leaves colour code points behind.
     let colour =
         memmem::find(properties, b"colrnclx").and_then(|at| properties.get(at + 8..at + 12));
     let converted = Converted {
-        is_upright: is_libheif,
+        is_upright: !is_sips,
         code_points: colour.map(|points| (points[1], points[3])),
     };
     Ok((

@@ -113,12 +113,20 @@ impl Admitter {
                 &self.rules.image,
             )?;
             let has_text = !page.text.trim().is_empty() && !self.options.images_only;
+            let text =
+                match has_text.then(|| self.admit_text(&page.text, about("the text of page"))) {
+                    Some(Err(refusal @ Refusal::TextTooLarge { .. })) => {
+                        let message =
+                            format!("page {number} of {name} goes without its text: {refusal}");
+                        document.notices.push(Notice::new("page_incomplete", message));
+                        None
+                    }
+                    text => text.transpose()?,
+                };
             document.extend(
-                Admitted::image(image, bytes.len() as u64, about("page")).into_page(has_text),
+                Admitted::image(image, bytes.len() as u64, about("page")).into_page(text.is_some()),
             );
-            if has_text {
-                document.extend(self.admit_text(&page.text, about("the text of page"))?);
-            }
+            document.extend(text.unwrap_or_default());
             if !page.is_complete {
                 let message =
                     format!("page {number} of {name} has a font or image that could not be drawn");
