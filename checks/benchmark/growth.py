@@ -36,6 +36,7 @@ def measure(scale: int) -> dict[str, Usage]:
         url = harness.listen(harness.binary, "serve")[1]
 
         def best(*arguments: str, runs: int = 3, **more: Path) -> Usage:
+            os.sync()  # Or it waits for what the step before has written.
             runs = [usage(harness, [harness.binary, *arguments], **more) for _ in range(runs)]
             return min(runs, key=lambda run: run.seconds)
 

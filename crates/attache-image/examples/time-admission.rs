@@ -11,10 +11,6 @@ use std::time::Instant;
 use attache_image::{Policy, normalize};
 use attache_testkit::images::plain_recipe;
 
-/// As in the `attache` program.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     let [out, file] = &arguments[..] else { return Err("name a folder and an image".into()) };

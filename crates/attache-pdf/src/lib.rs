@@ -40,8 +40,7 @@ pub fn work(job: &Job) -> io::Result<Outcome> {
 #[cfg(unix)]
 fn confine() {
     use rustix::process::{Resource, Rlimit, setrlimit};
-    // Half of this is what the allocator reserves at the start, for small blocks only.
-    const MAX_MEMORY_BYTES: u64 = 2 << 30;
+    const MAX_MEMORY_BYTES: u64 = 1 << 30;
     let seconds = attache_content::CONVERSION_TIMEOUT.as_secs() + 5;
     for (resource, limit) in
         [(Resource::Data, MAX_MEMORY_BYTES), (Resource::Cpu, seconds), (Resource::Core, 0)]
