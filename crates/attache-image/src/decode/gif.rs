@@ -2,7 +2,7 @@
 
 use gif::{ColorOutput, DecodeOptions, Decoder, MemoryLimit};
 
-use super::rows::{Frame, RowDecoder, Widened};
+use super::rows::Frame;
 use super::{Codec, Consumer, Header, SliceRows, Source};
 use crate::error::ImageError;
 use crate::geometry::Size;
@@ -41,30 +41,8 @@ struct Gif<'a> {
 impl Codec for Gif<'_> {
     fn decode(&self, _wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
         let (mut decoder, frame) = first_frame(self.bytes)?;
-        if !decoder.current_frame_info().is_some_and(|info| info.interlaced) {
-            return frame.lend(
-                self.canvas,
-                &mut Widened::new(decoder, frame.size.width, 4),
-                consume,
-            );
-        }
         let mut samples = vec![0; decoder.buffer_size()];
         decoder.read_into_buffer(&mut samples).map_err(ImageError::corrupt)?;
         frame.lend(self.canvas, &mut SliceRows::new(samples, 4), consume)
-    }
-}
-
-impl RowDecoder for Decoder<&[u8]> {
-    fn read_row(&mut self, row: &mut [u8]) -> Result<(), ImageError> {
-        // The decoder leaves a pixel alone if its index is outside the palette.
-        row.fill(0);
-        self.fill_buffer(row)
-            .map_err(ImageError::corrupt)?
-            .then_some(())
-            .ok_or_else(ImageError::truncated)
-    }
-
-    fn finish(&mut self) -> Result<(), ImageError> {
-        Ok(())
     }
 }
