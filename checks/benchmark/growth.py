@@ -9,8 +9,7 @@ from pathlib import Path
 from harness import Harness
 from PIL import Image
 
-from .interfaces import call
-from .measure import Rows, Usage, usage
+from .measure import Rows, Usage, call, usage
 
 
 def noise(side: int) -> bytes:

@@ -1,17 +1,10 @@
 """The same work through each interface."""
 
 import base64
-import fcntl
-import http.client
 import io
 import json
-import os
-import pty
 import re
-import select
-import struct
 import subprocess
-import termios
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -19,19 +12,11 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
-from harness import TOKEN, Harness
+from harness import Harness
 from PIL import Image
 
-from .measure import Rows, milliseconds, nearest, usage
-
-
-def call(url: str, path: str, body: bytes | None = None) -> bytes:
-    connection = http.client.HTTPConnection(url.removeprefix("http://"))
-    headers = {"authorization": f"Bearer {TOKEN}", "content-type": "application/json"}
-    connection.request("GET" if body is None else "POST", path, body, headers)
-    response = connection.getresponse()
-    assert response.status == 200, response.read()
-    return response.read()
+from . import terminal
+from .measure import Rows, call, milliseconds, nearest, usage
 
 
 def commands(harness: Harness, files: list[Path], photo: Path) -> Rows:
@@ -107,29 +92,6 @@ def proxy(harness: Harness, screenshot: Path) -> Rows:
         yield [f"Proxy, {name}, {len(body) / 1e6:.1f} MB", f"{added * 1e3:.1f} ms added"]
 
 
-def terminal(harness: Harness, large: Path) -> Rows:
-    screen, tty = pty.openpty()
-    fcntl.ioctl(tty, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
-
-    def until(wanted: str, typed: str = "") -> None:
-        os.write(screen, typed.encode())
-        seen = b""
-        while wanted.encode() not in seen:
-            assert select.select([screen], [], [], 10)[0], f"{wanted} did not appear"
-            seen += os.read(screen, 1 << 16)
-
-    ends, start = dict.fromkeys(["stdin", "stdout", "stderr"], tty), time.perf_counter()
-    client = subprocess.Popen(
-        [harness.binary], env=harness.env, cwd=harness.project, start_new_session=True, **ends
-    )
-    harness.callback(client.kill)
-    until("sends")
-    yield ["Terminal, first frame", f"{(time.perf_counter() - start) * 1e3:.0f} ms"]
-    until("#1", f"\x1b[200~{large}\x1b[201~")
-    keys = [milliseconds(partial(until, letter, letter), 1) for letter in "αβγδεζηθικλμνξοπρστυ"]
-    yield ["Terminal, key to screen while 24 MP is prepared", f"{max(keys):.0f} ms at worst"]
-
-
 def table(files: list[Path]) -> Rows:
     yield ["What", "Result"]
     photo = nearest(files, ".jpg", 12)
@@ -139,4 +101,4 @@ def table(files: list[Path]) -> Rows:
         yield from proxy(harness, nearest(files, ".png", 5.2))
         yield from server(harness, photo)
         yield from editor(harness, photo)
-        yield from terminal(harness, nearest(files, ".jpg", 24))
+        yield from terminal.rows(harness, nearest(files, ".jpg", 24))

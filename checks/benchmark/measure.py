@@ -1,5 +1,6 @@
 """What every table is measured with."""
 
+import http.client
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from harness import Harness
+from harness import TOKEN, Harness
 from PIL import Image
 
 Rows = Iterator[list[str]]
@@ -55,3 +56,12 @@ def nearest(files: list[Path], suffix: str, megapixels: float) -> Path:
             return abs(image.width * image.height / 1e6 - megapixels)
 
     return min((file for file in files if file.suffix == suffix), key=distance)
+
+
+def call(url: str, path: str, body: bytes | None = None) -> bytes:
+    connection = http.client.HTTPConnection(url.removeprefix("http://"))
+    headers = {"authorization": f"Bearer {TOKEN}", "content-type": "application/json"}
+    connection.request("GET" if body is None else "POST", path, body, headers)
+    response = connection.getresponse()
+    assert response.status == 200, response.read()
+    return response.read()
