@@ -42,7 +42,7 @@ class Client:
 
     def worst_key(self) -> str:
         times = [milliseconds(partial(self.until, key, key), 1) for key in "αβγδεζηθικλμνξοπρστυ"]
-        return f"key to screen {max(times):.0f} ms at worst"
+        return f"key to screen {max(times):.1f} ms at worst"
 
 
 def rows(harness: Harness, large: Path) -> Rows:
