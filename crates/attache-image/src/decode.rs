@@ -3,6 +3,7 @@
 pub(crate) mod bitmap;
 mod gif;
 mod jpeg;
+mod jpeg_restarts;
 pub(crate) mod jpeg_segments;
 mod libwebp;
 mod png;
@@ -14,7 +15,7 @@ pub(crate) use self::rows::{Rows, SliceRows};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
-use crate::raster::Pixel;
+use crate::raster::{Pixel, View};
 use crate::render::Orientation;
 
 /// A file whose header has been read and whose pixels have not.
@@ -32,6 +33,8 @@ pub(crate) struct Header {
     /// What the decoder holds for the whole frame. Zero if it streams rows.
     pub buffered_bytes: u64,
     pub model: ColourModel,
+    /// Whether the format rules out transparency. Many pictures that could have it have none.
+    pub opaque: bool,
     pub profile: Option<Profile>,
     pub orientation: Orientation,
     /// Whether the source has already given up colour detail, as photos do.
@@ -56,14 +59,24 @@ pub(crate) enum Profile {
     Cicp { primaries: u8, transfer: u8 },
 }
 
-/// Takes the size of a picture and its rows.
-pub(crate) type Consumer<'a> = &'a mut dyn FnMut(Size, &mut dyn Rows) -> Result<(), ImageError>;
+/// Takes the rows of a picture.
+pub(crate) type Consumer<'a> = &'a mut dyn FnMut(&mut dyn Rows) -> Result<(), ImageError>;
 
 /// One format's decoder.
-pub(crate) trait Codec {
-    /// Starts decoding and lends the rows to `consume`. A codec that can shrink cheaply may do
-    /// so, but never below `wanted`.
-    fn decode(&self, wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError>;
+pub(crate) trait Codec: Send + Sync {
+    /// Starts decoding and lends the rows to `consume`. The `size` is the picture's own, or one
+    /// that [`Self::reduced_size`] gave.
+    fn decode(&self, size: Size, consume: Consumer<'_>) -> Result<(), ImageError>;
+
+    /// A size no smaller than `wanted` to which the codec can shrink cheaply as it decodes.
+    fn reduced_size(&self, _wanted: Size) -> Option<Size> {
+        None
+    }
+
+    /// A codec whose rows begin at `first_row`, if it can get there without decoding those above.
+    fn lower_part(&self, _first_row: u32) -> Option<Box<dyn Codec>> {
+        None
+    }
 
     /// The file with nothing but its compressed pixels, if every provider could decode that.
     fn clean_file(&self) -> Option<(Format, &[u8])> {
@@ -90,6 +103,7 @@ impl Header {
             bytes_per_pixel,
             buffered_bytes: 0,
             model: ColourModel::Rgb,
+            opaque: false,
             profile: None,
             orientation: Orientation::default(),
             subsampled: false,
@@ -104,6 +118,19 @@ impl Header {
 
     pub(crate) fn decoded_bytes(&self) -> u64 {
         self.size.pixels().saturating_mul(self.bytes_per_pixel.into())
+    }
+}
+
+impl<'a> From<View<'a>> for Source<'a> {
+    fn from(view: View<'a>) -> Self {
+        let header = Header { opaque: !view.transparent, ..Header::plain(view.size, 4) };
+        Self { header, codec: Box::new(view) }
+    }
+}
+
+impl Codec for View<'_> {
+    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+        consume(&mut SliceRows::new(self.pixels.as_flattened(), 4))
     }
 }
 
@@ -123,7 +150,8 @@ impl Source<'_> {
     ) -> Result<bool, ImageError> {
         const ROWS_AT_ONCE: u32 = 16;
         let mut accepted = false;
-        self.codec.decode(self.header.size, &mut |size, rows| {
+        let size = self.header.size;
+        self.codec.decode(size, &mut |rows| {
             let mut buffer = Vec::new();
             for top in (0..size.height).step_by(ROWS_AT_ONCE as usize) {
                 let count = ROWS_AT_ONCE.min(size.height - top);

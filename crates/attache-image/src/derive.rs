@@ -6,7 +6,8 @@ use crate::format::Format;
 use crate::geometry::{Bounds, Size};
 use crate::policy::{ImageRequestPolicy, Policy};
 use crate::raster::{Raster, View, is_opaque};
-use crate::{decode, limits, render};
+use crate::render::Job;
+use crate::{decode, limits};
 
 /// Makes the copy of a stored image that `route` accepts: scaled, flattened and padded as needed.
 ///
@@ -23,8 +24,10 @@ pub fn derive(
         let target = route.bounds().fit(original);
         limits::check_work(&source.header, target)?;
 
-        let mut raster = render::render(&source, None, target)?;
+        let job = Job { source: &source, to_srgb: None, target };
+        let ladder = Ladder::new(&source.header, route.max_encoded_bytes, true);
         let needs_padding = route.padded(target) != target;
+        let mut raster = job.render()?;
         let flatten = raster.transparent && !route.alpha;
         let ground =
             if flatten || needs_padding { raster.view().contrasting_ground() } else { 255 };
@@ -46,7 +49,7 @@ pub fn derive(
                 return Ok(lossless);
             }
         }
-        Ladder::new(&source.header, route.max_encoded_bytes, true).encode_framed(raster.view(), pad)
+        ladder.encode_framed(raster.view(), pad)
     })
 }
 
@@ -58,7 +61,8 @@ pub fn thumbnail(stored: &[u8], within: Size) -> Result<(Size, Vec<u8>), ImageEr
             Bounds::new(within.width, within.height, u64::MAX).fit(source.header.upright_size());
         limits::check_backstops(&source.header)
             .and_then(|()| limits::check_work(&source.header, size))?;
-        Ok((size, render::render(&source, None, size)?.pixels.into_flattened()))
+        let raster = Job { source: &source, to_srgb: None, target: size }.render()?;
+        Ok((size, raster.pixels.into_flattened()))
     })
 }
 

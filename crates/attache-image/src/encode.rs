@@ -3,19 +3,26 @@
 mod jpeg;
 mod png;
 
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
 use self::jpeg::Sampling;
 use crate::decode::{ColourModel, Header};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
 use crate::raster::{Raster, View};
-use crate::render;
+use crate::render::{self, BLOCK_ROWS, Job};
 
 /// The largest opaque image that is worth its bytes as a PNG.
 pub(crate) const MAX_LOSSLESS_BYTES: u64 = 1 << 20;
 
 const QUALITIES: [u8; 5] = [90, 80, 70, 60, 50];
 const SHRINK_PERCENT: u32 = 85;
+
+/// About how many pixels of a whole picture are compressed together.
+const STRIP_PIXELS: u32 = 1 << 17;
 
 /// An upright, 8-bit, sRGB PNG or JPEG file with no metadata.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,8 +54,16 @@ impl Ladder {
         Self { sampling, limit, may_shrink }
     }
 
+    /// Renders and encodes. Nearly every picture fits at the first try, which is made as it is decoded.
+    pub(crate) fn encode_job(&self, job: Job<'_>) -> Result<Encoded, ImageError> {
+        match if job.can_stream() { self.encode_streamed(job)? } else { None } {
+            Some(encoded) if encoded.bytes.len() as u64 <= self.limit => Ok(encoded),
+            first_try => self.descend(job.render()?.view(), |_| None, first_try),
+        }
+    }
+
     pub(crate) fn encode(&self, picture: View<'_>) -> Result<Encoded, ImageError> {
-        self.encode_framed(picture, |_| None)
+        self.descend(picture, |_| None, None)
     }
 
     /// As [`Self::encode`], but `frame` may replace the picture at each size before it is tried.
@@ -57,13 +72,27 @@ impl Ladder {
         picture: View<'_>,
         frame: impl Fn(View<'_>) -> Option<Raster>,
     ) -> Result<Encoded, ImageError> {
+        self.descend(picture, frame, None)
+    }
+
+    fn descend(
+        &self,
+        picture: View<'_>,
+        frame: impl Fn(View<'_>) -> Option<Raster>,
+        mut first_try: Option<Encoded>,
+    ) -> Result<Encoded, ImageError> {
         let mut shrunk: Option<Raster> = None;
         loop {
             let view = shrunk.as_ref().map_or(picture, Raster::view);
-            let encoded = self.best_at_size(frame(view).as_ref().map_or(view, Raster::view))?;
-            let bytes = encoded.bytes.len() as u64;
-            if bytes <= self.limit {
-                return Ok(encoded);
+            let framed = frame(view);
+            let framed = framed.as_ref().map_or(view, Raster::view);
+            let mut bytes = 0;
+            for &quality in if framed.transparent { &QUALITIES[..1] } else { &QUALITIES } {
+                let encoded = first_try.take().map_or_else(|| self.try_at(framed, quality), Ok)?;
+                bytes = encoded.bytes.len() as u64;
+                if bytes <= self.limit {
+                    return Ok(encoded);
+                }
             }
             if !self.may_shrink || view.size.pixels() == 1 {
                 return Err(ImageError::EncodedTooLarge { bytes, limit: self.limit });
@@ -73,23 +102,58 @@ impl Ladder {
         }
     }
 
-    /// The best encoding that fits, or else the smallest.
-    fn best_at_size(&self, view: View<'_>) -> Result<Encoded, ImageError> {
+    fn try_at(&self, view: View<'_>, quality: u8) -> Result<Encoded, ImageError> {
         if view.transparent {
             return lossless(view);
         }
-        let mut bytes = Vec::new();
-        for quality in QUALITIES {
-            bytes = jpeg::encode(view, quality, self.sampling)?;
-            if bytes.len() as u64 <= self.limit {
-                break;
+        jpeg::join(&strips(view, |rows| jpeg::strip(rows, quality, self.sampling))?, view.size)
+    }
+
+    /// The first band decides between JPEG and PNG. Gives `None` if transparency begins below it.
+    fn encode_streamed(&self, job: Job<'_>) -> Result<Option<Encoded>, ImageError> {
+        enum Strip {
+            Lossless(png::Strip),
+            Lossy(jpeg::Strip),
+            TooLate,
+        }
+        let first_is_transparent = OnceLock::new();
+        let strips = job.stream(|band| {
+            match (first_is_transparent.get_or_init(|| band.transparent), band.transparent) {
+                (true, _) => png::strip(band, true).map(Strip::Lossless),
+                (false, false) => jpeg::strip(band, QUALITIES[0], self.sampling).map(Strip::Lossy),
+                (false, true) => Ok(Strip::TooLate),
+            }
+        })?;
+        let (mut lossless, mut lossy) = (Vec::new(), Vec::new());
+        for strip in strips {
+            match strip? {
+                Strip::Lossless(strip) => lossless.push(strip),
+                Strip::Lossy(strip) => lossy.push(strip),
+                Strip::TooLate => return Ok(None),
             }
         }
-        Ok(Encoded { bytes, format: Format::Jpeg, size: view.size, transparent: false })
+        if lossy.is_empty() {
+            png::join(&lossless, job.target, true).map(Some)
+        } else {
+            jpeg::join(&lossy, job.target).map(Some)
+        }
     }
 }
 
+/// A PNG, which has an alpha channel only if the picture needs one.
 pub(crate) fn lossless(view: View<'_>) -> Result<Encoded, ImageError> {
-    let bytes = png::encode(view).map_err(ImageError::corrupt)?;
-    Ok(Encoded { bytes, format: Format::Png, size: view.size, transparent: view.transparent })
+    let alpha = view.transparent;
+    png::join(&strips(view, |rows| png::strip(rows, alpha))?, view.size, alpha)
+}
+
+fn strips<T: Send>(
+    view: View<'_>,
+    encode: impl Fn(View<'_>) -> Result<T, ImageError> + Sync,
+) -> Result<Vec<T>, ImageError> {
+    let width = view.size.width;
+    let rows = STRIP_PIXELS.div_ceil(width).next_multiple_of(BLOCK_ROWS);
+    let strips = view.pixels.par_chunks(width as usize * rows as usize).map(|pixels| {
+        encode(View { size: Size::new(width, pixels.len() as u32 / width), pixels, ..view })
+    });
+    strips.collect()
 }

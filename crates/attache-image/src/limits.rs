@@ -4,7 +4,7 @@ use crate::decode::Header;
 use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::policy::{ImageRequestPolicy, Policy};
-use crate::render;
+use crate::render::Job;
 
 const MAX_SOURCE_PIXELS: u64 = 64_000_000;
 const MAX_DECODED_BYTES: u64 = 167_772_160;
@@ -59,7 +59,7 @@ pub(crate) fn check_stored(
 
 /// Checks the memory that rendering at the upright size `target` would take.
 pub(crate) fn check_work(header: &Header, target: Size) -> Result<(), ImageError> {
-    let resize = render::working_bytes(header, target);
+    let resize = Job::working_bytes(header, target);
     let total = resize + header.buffered_bytes + target.pixels() * 4;
     for (bytes, limit) in [(resize, MAX_RESIZE_BYTES), (total, BACKSTOP_WORKING_BYTES)] {
         if bytes > limit {

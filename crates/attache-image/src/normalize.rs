@@ -10,7 +10,7 @@ use crate::geometry::Size;
 use crate::limits;
 use crate::policy::{Policy, Reencode};
 use crate::raster::is_opaque;
-use crate::render::{self, ToSrgb};
+use crate::render::{self, Job, ToSrgb};
 use crate::tiles::Tiling;
 
 /// An admitted image.
@@ -125,11 +125,12 @@ fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> 
 
     changes.reencoded = true;
     let ladder = Ladder::new(header, policy.max_encoded_bytes, policy.auto_resize);
-    let raster = render::render(&source, to_srgb.as_ref(), target)?;
+    let job = Job { source: &source, to_srgb: to_srgb.as_ref(), target };
     let Some(tiling) = tiling else {
-        let image = ladder.encode(raster.view())?;
+        let image = ladder.encode_job(job)?;
         return Ok(Normalized { image, tiles: Vec::new(), original, changes });
     };
+    let raster = job.render()?;
     let image = ladder.encode(render::resample(raster.view(), fitted)?.view())?;
     let tiles = tiling.rows().map(|rows| {
         let tile = ladder.encode(raster.rows(rows.clone()))?;

@@ -16,6 +16,7 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
         // The TIFF decoder fills a frame of its own before it fills ours.
         buffered_bytes: decoder.total_bytes().saturating_mul(2),
         model: if colour.has_color() { ColourModel::Rgb } else { ColourModel::Grey },
+        opaque: !colour.has_alpha(),
         has_metadata: icc.is_some(),
         profile: icc.map(Profile::Icc),
         orientation: decoder.orientation().map(Into::into).unwrap_or_default(),
@@ -50,13 +51,13 @@ fn refuse(error: image::ImageError) -> ImageError {
 struct Bitmap<'a>(&'a [u8]);
 
 impl Codec for Bitmap<'_> {
-    fn decode(&self, _wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
         let image = DynamicImage::from_decoder(decoder(self.0)?).map_err(refuse)?;
-        let (size, colour) = (Size::new(image.width(), image.height()), image.color());
+        let colour = image.color();
         if colour.bytes_per_pixel() == colour.channel_count() {
-            consume(size, &mut SliceRows::new(image.into_bytes(), colour.channel_count().into()))
+            consume(&mut SliceRows::new(image.into_bytes(), colour.channel_count().into()))
         } else {
-            consume(size, &mut SliceRows::new(image.into_rgba8().into_raw(), 4))
+            consume(&mut SliceRows::new(image.into_rgba8().into_raw(), 4))
         }
     }
 }

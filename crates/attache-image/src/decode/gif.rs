@@ -3,15 +3,16 @@
 use gif::{ColorOutput, DecodeOptions, Decoder, MemoryLimit};
 
 use super::rows::Frame;
-use super::{Codec, Consumer, Header, SliceRows, Source};
+use super::{Codec, Consumer, Header, Rows, Source};
 use crate::error::ImageError;
 use crate::geometry::Size;
+use crate::raster::Pixel;
 
 pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
-    let (decoder, frame) = first_frame(bytes)?;
+    let FirstFrame { decoder, frame, .. } = FirstFrame::open(bytes)?;
     let canvas = frame.canvas(Size::new(decoder.width().into(), decoder.height().into()));
     let header = Header {
-        buffered_bytes: frame.size.pixels() * 4,
+        buffered_bytes: frame.size.pixels(),
         // Counting frames would mean reading them all. Animations say how they loop up front.
         animated: decoder.repeat() != gif::Repeat::Finite(0),
         ..Header::plain(canvas, 4)
@@ -19,18 +20,38 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     Ok(Source { header, codec: Box::new(Gif { bytes, canvas }) })
 }
 
-/// Reads up to the pixels of the first frame.
-fn first_frame(bytes: &[u8]) -> Result<(Decoder<&[u8]>, Frame), ImageError> {
-    let mut options = DecodeOptions::new();
-    options.set_color_output(ColorOutput::RGBA);
-    // The caller checks our own limits before the frame is read.
-    options.set_memory_limit(MemoryLimit::Unlimited);
-    let mut decoder = options.read_info(bytes).map_err(ImageError::corrupt)?;
-    let info = decoder.next_frame_info().map_err(ImageError::corrupt)?;
-    let info = info.ok_or_else(|| ImageError::corrupt("it has no frames"))?;
-    let size = Size::new(info.width.into(), info.height.into());
-    let frame = Frame { left: info.left.into(), top: info.top.into(), size };
-    Ok((decoder, frame))
+/// A file that has been read up to the pixels of its first frame.
+struct FirstFrame<'a> {
+    decoder: Decoder<&'a [u8]>,
+    frame: Frame,
+    transparent_index: Option<u8>,
+}
+
+impl<'a> FirstFrame<'a> {
+    fn open(bytes: &'a [u8]) -> Result<Self, ImageError> {
+        let mut options = DecodeOptions::new();
+        options.set_color_output(ColorOutput::Indexed);
+        // The caller checks our own limits before the frame is read.
+        options.set_memory_limit(MemoryLimit::Unlimited);
+        let mut decoder = options.read_info(bytes).map_err(ImageError::corrupt)?;
+        let info = decoder.next_frame_info().map_err(ImageError::corrupt)?;
+        let info = info.ok_or_else(|| ImageError::corrupt("it has no frames"))?;
+        let size = Size::new(info.width.into(), info.height.into());
+        let frame = Frame { left: info.left.into(), top: info.top.into(), size };
+        Ok(Self { frame, transparent_index: info.transparent, decoder })
+    }
+
+    /// An index beyond the file's palette is transparent.
+    fn colours(&self) -> Result<[Pixel; 256], ImageError> {
+        let palette: &[[u8; 3]] =
+            self.decoder.palette().map_err(ImageError::corrupt)?.as_chunks().0;
+        Ok(std::array::from_fn(|index| match palette.get(index) {
+            Some(&[red, green, blue]) if self.transparent_index != Some(index as u8) => {
+                [red, green, blue, 255]
+            }
+            _ => [0; 4],
+        }))
+    }
 }
 
 struct Gif<'a> {
@@ -39,10 +60,26 @@ struct Gif<'a> {
 }
 
 impl Codec for Gif<'_> {
-    fn decode(&self, _wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
-        let (mut decoder, frame) = first_frame(self.bytes)?;
-        let mut samples = vec![0; decoder.buffer_size()];
-        decoder.read_into_buffer(&mut samples).map_err(ImageError::corrupt)?;
-        frame.lend(self.canvas, &mut SliceRows::new(samples, 4), consume)
+    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+        let mut first = FirstFrame::open(self.bytes)?;
+        let colours = first.colours()?;
+        let mut indices = vec![0; first.decoder.buffer_size()];
+        first.decoder.read_into_buffer(&mut indices).map_err(ImageError::corrupt)?;
+        first.frame.lend(self.canvas, &mut IndexedRows { indices: &indices, colours }, consume)
+    }
+}
+
+struct IndexedRows<'a> {
+    indices: &'a [u8],
+    colours: [Pixel; 256],
+}
+
+impl Rows for IndexedRows<'_> {
+    fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
+        let indices = self.indices.split_off(..out.len()).ok_or_else(ImageError::truncated)?;
+        for (pixel, &index) in out.iter_mut().zip(indices) {
+            *pixel = self.colours[usize::from(index)];
+        }
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::{DecoderOptions, JpegScale};
 use zune_jpeg::{JpegDecoder, ScanlineDecodeSession, ScanlineReadStatus, ScanlineStatus};
 
+use super::jpeg_restarts::Restarts;
 use super::jpeg_segments::{
     DHT, DQT, DRI, EOI, JFIF_START, SOF_BASELINE, SOF_PROGRESSIVE, SOS, Segment, Segments,
 };
@@ -63,13 +64,17 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
     let header = Header {
         buffered_bytes: if multi_scan { frame.samples() * 2 + frame.size.pixels() * 4 } else { 0 },
         model,
+        opaque: true,
         profile: (!icc.is_empty()).then(|| Profile::Icc(icc.concat())),
         orientation: survey.exif.map(Orientation::from_exif).unwrap_or_default(),
         subsampled: frame.samples() < frame.size.pixels() * frame.components.len() as u64,
         has_metadata: survey.has_metadata,
         ..Header::plain(frame.size, frame.components.len() as u8)
     };
-    let codec = Jpeg { file, size: frame.size, model, multi_scan, jfif: adobe_transform.is_none() };
+    let (size, jfif) = (frame.size, adobe_transform.is_none());
+    let restarts =
+        Restarts::new(size, frame.unit(), survey.restart_interval).filter(|_| !multi_scan);
+    let codec = Jpeg { file, size, model, multi_scan, jfif, restarts, skipped_rows: 0 };
     Ok(Source { header, codec: Box::new(codec) })
 }
 
@@ -78,6 +83,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
 struct Survey<'a> {
     frame: Option<FrameHeader<'a>>,
     scans: u64,
+    restart_interval: u16,
     jfif: bool,
     adobe_transform: Option<u8>,
     exif: Option<&'a [u8]>,
@@ -101,6 +107,9 @@ impl<'a> Survey<'a> {
             0xC9..=0xCF => return unsupported("arithmetic-coded JPEG"),
             0xF7 => return unsupported("JPEG-LS"),
             SOS => self.scans += 1,
+            DRI if self.scans == 0 => {
+                self.restart_interval = payload.try_into().map_or(0, u16::from_be_bytes)
+            }
             DHT | DQT | DRI => {}
             _ => {
                 self.note_annotation(marker, payload);
@@ -174,6 +183,15 @@ impl<'a> FrameHeader<'a> {
         }
     }
 
+    /// The size of a coding unit in a scan of all components.
+    fn unit(&self) -> Size {
+        let side = |shift: u8| {
+            let factors = self.components.iter().map(|c| u32::from(c[1] >> shift & 15));
+            8 * factors.max().filter(|_| self.components.len() > 1).unwrap_or(1).max(1)
+        };
+        Size::new(side(4), side(0))
+    }
+
     /// The number of samples in all components together.
     fn samples(&self) -> u64 {
         let density = self.components.iter().map(|c| u64::from(c[1] >> 4) * u64::from(c[1] & 15));
@@ -188,10 +206,13 @@ struct Jpeg {
     multi_scan: bool,
     /// Whether the file is grey or YCbCr.
     jfif: bool,
+    restarts: Option<Restarts>,
+    /// How many rows at the top are decoded and dropped.
+    skipped_rows: u32,
 }
 
 impl Codec for Jpeg {
-    fn decode(&self, wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
         let output = match self.model {
             ColourModel::InvertedCmyk => ColorSpace::CMYK,
             _ if self.jfif => ColorSpace::RGBA,
@@ -206,19 +227,27 @@ impl Codec for Jpeg {
         let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&*self.file), options);
         // No row is ready before the last scan, so nothing is gained by asking for one at a time.
         if self.multi_scan {
-            let halve =
-                self.size.width / 2 >= wanted.width && self.size.height / 2 >= wanted.height;
-            decoder.set_options(options.jpeg_set_scale(halve.then_some(JpegScale::Half)));
+            let scale = (size != self.size).then_some(JpegScale::Half);
+            decoder.set_options(options.jpeg_set_scale(scale));
             let samples = decoder.decode().map_err(ImageError::corrupt)?;
-            let (width, height) = decoder.output_dimensions().ok_or_else(ImageError::truncated)?;
             drop(decoder);
-            return consume(
-                Size::new(width as u32, height as u32),
-                &mut SliceRows::new(samples, output.num_components()),
-            );
+            return consume(&mut SliceRows::new(samples, output.num_components()));
         }
-        let session = decoder.scanline_output();
-        consume(self.size, &mut Widened::new(session, self.size.width, output.num_components()))
+        let mut session = decoder.scanline_output();
+        session.start().map_err(ImageError::corrupt)?;
+        session.skip_scanlines(self.skipped_rows as usize).map_err(ImageError::corrupt)?;
+        consume(&mut Widened::new(session, self.size.width, output.num_components()))
+    }
+
+    fn reduced_size(&self, wanted: Size) -> Option<Size> {
+        let Size { width, height } = self.size;
+        (self.multi_scan && width / 2 >= wanted.width && height / 2 >= wanted.height)
+            .then(|| Size::new(width.div_ceil(2), height.div_ceil(2)))
+    }
+
+    fn lower_part(&self, first_row: u32) -> Option<Box<dyn Codec>> {
+        let (file, top) = self.restarts?.cut_above(&self.file, first_row)?;
+        Some(Box::new(Self { file, restarts: None, skipped_rows: first_row - top, ..*self }))
     }
 
     fn clean_file(&self) -> Option<(Format, &[u8])> {

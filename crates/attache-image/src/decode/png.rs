@@ -43,6 +43,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
     let header = Header {
         buffered_bytes: if info.interlaced { whole_frame } else { 0 },
         model,
+        opaque: matches!(channels, 1 | 3) && frame.size == canvas,
         profile: survey.profile(),
         orientation: survey.exif.map(Orientation::from_exif).unwrap_or_default(),
         animated: survey.animated,
@@ -159,7 +160,7 @@ struct Png {
 }
 
 impl Codec for Png {
-    fn decode(&self, _wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
         let mut options = DecodeOptions::default();
         options.set_ignore_adler32(false);
         let mut decoder = Decoder::new_with_options(Cursor::new(&*self.file), options);

@@ -6,7 +6,7 @@ use crate::geometry::Size;
 use crate::raster::Pixel;
 
 /// Rows of pixels from the top down.
-pub(crate) trait Rows {
+pub(crate) trait Rows: Send {
     /// Fills `out`, which is a whole number of rows long, with the next rows.
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError>;
 
@@ -29,7 +29,7 @@ impl<B: AsRef<[u8]>> SliceRows<B> {
     }
 }
 
-impl<B: AsRef<[u8]>> Rows for SliceRows<B> {
+impl<B: AsRef<[u8]> + Send> Rows for SliceRows<B> {
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
         let range = self.position..self.position + out.len() * self.channels;
         self.position = range.end;
@@ -48,7 +48,7 @@ pub(super) struct Widened<D> {
 }
 
 /// A decoder that writes rows in its own channel count.
-pub(super) trait RowDecoder {
+pub(super) trait RowDecoder: Send {
     fn read_row(&mut self, row: &mut [u8]) -> Result<(), ImageError>;
     fn finish(&mut self) -> Result<(), ImageError>;
 }
@@ -123,10 +123,10 @@ impl Frame {
         consume: Consumer<'_>,
     ) -> Result<(), ImageError> {
         if self.size == canvas {
-            return consume(canvas, rows);
+            return consume(rows);
         }
         let width = canvas.width as usize;
-        consume(canvas, &mut CanvasRows { frame: self, width, next_row: 0, rows })
+        consume(&mut CanvasRows { frame: self, width, next_row: 0, rows })
     }
 }
 

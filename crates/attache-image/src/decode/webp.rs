@@ -1,7 +1,7 @@
 //! WebP. The container is read here; libwebp sees only the bitstream of the first frame.
 
 use super::rows::Frame;
-use super::{Codec, Consumer, Header, Profile, SliceRows, Source, libwebp};
+use super::{Codec, Consumer, Header, Profile, Source, libwebp};
 use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::render::Orientation;
@@ -25,16 +25,17 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     }
     let (icc, exif) = (find(b"ICCP"), find(b"EXIF"));
     let header = Header {
-        // A lossless decoder keeps a frame of its own besides the output.
+        // A lossless decoder keeps a frame of its own, and may put out all its rows at once.
         buffered_bytes: frame.size.pixels() * if features.lossy { 4 } else { 8 },
         profile: icc.map(|icc| Profile::Icc(icc.to_vec())),
         orientation: exif.map(Orientation::from_exif).unwrap_or_default(),
+        opaque: !features.alpha && frame.size == canvas,
         subsampled: features.lossy,
         animated: animation.is_some(),
         has_metadata: icc.or(exif).or(find(b"XMP ")).is_some(),
         ..Header::plain(canvas, if features.alpha || frame.size != canvas { 4 } else { 3 })
     };
-    Ok(Source { header, codec: Box::new(WebP { bitstream, frame, canvas }) })
+    Ok(Source { header, codec: Box::new(WebP { bitstream, frame, canvas, lossy: features.lossy }) })
 }
 
 struct Chunk<'a> {
@@ -77,19 +78,22 @@ struct WebP<'a> {
     bitstream: &'a [u8],
     frame: Frame,
     canvas: Size,
+    lossy: bool,
 }
 
 impl Codec for WebP<'_> {
-    fn decode(&self, wanted: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
-        // libwebp can average whole blocks of pixels as it decodes. Leaving Lanczos3 at least a
-        // factor of 1.5 keeps the result as sharp as a full-size decode.
+    fn decode(&self, size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+        let size = if size == self.canvas { self.frame.size } else { size };
+        self.frame.lend(self.canvas, &mut libwebp::Decoder::new(self.bitstream, size)?, consume)
+    }
+
+    /// libwebp can average whole blocks of pixels as it decodes, though only a lossy picture is
+    /// quicker for it. Leaving Lanczos3 at least a factor of 1.5 keeps the result as sharp as a
+    /// full-size decode.
+    fn reduced_size(&self, wanted: Size) -> Option<Size> {
         let Size { width, height } = self.canvas;
         let block = (2 * width / (3 * wanted.width)).min(2 * height / (3 * wanted.height));
-        if block < 2 || self.frame.size != self.canvas {
-            let samples = libwebp::decode(self.bitstream, self.frame.size)?;
-            return self.frame.lend(self.canvas, &mut SliceRows::new(samples, 4), consume);
-        }
-        let size = self.canvas.scaled(1, block);
-        consume(size, &mut SliceRows::new(libwebp::decode(self.bitstream, size)?, 4))
+        (self.lossy && block >= 2 && self.frame.size == self.canvas)
+            .then(|| self.canvas.scaled(1, block))
     }
 }

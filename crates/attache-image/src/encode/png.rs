@@ -1,70 +1,77 @@
 //! PNG on every core: strips are compressed apart, and end on a byte so that they can be joined.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use png::{ColorType, Encoder, chunk};
-use rayon::prelude::*;
 use zlib_rs::adler32::{adler32, adler32_combine};
 
-use crate::raster::{Pixel, View};
+use super::Encoded;
+use crate::error::ImageError;
+use crate::format::Format;
+use crate::geometry::Size;
+use crate::raster::View;
 
-const STRIP_PIXELS: usize = 1 << 17;
 /// With the Up filter, this is within a tenth of the best size on screenshots in a fraction of the time.
 const LEVEL: Compression = Compression::new(2);
+const FILTER_SUB: u8 = 1;
 const FILTER_UP: u8 = 2;
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x5E];
 const EMPTY_LAST_BLOCK: [u8; 2] = [0x03, 0x00];
 
-struct Strip {
+pub(super) struct Strip {
     compressed: Vec<u8>,
     checksum: u32,
     length: u64,
 }
 
-/// It has an alpha channel only if the picture needs one.
-pub(super) fn encode(view: View<'_>) -> io::Result<Vec<u8>> {
-    let width = view.size.width as usize;
-    let step = STRIP_PIXELS.div_ceil(width) * width;
-    let compress = if view.transparent { compress::<4> } else { compress::<3> };
-    let blank = vec![[0; 4]; width];
-    let strips = view.pixels.par_chunks(step).enumerate().map(|(index, rows)| {
-        compress(view.pixels[..index * step].rchunks(width).next().unwrap_or(&blank), rows)
-    });
+pub(super) fn strip(view: View<'_>, alpha: bool) -> Result<Strip, ImageError> {
+    let rgb: Vec<[u8; 3]>;
+    let (samples, channels) = if alpha {
+        (view.pixels.as_flattened(), 4)
+    } else {
+        rgb = view.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        (rgb.as_flattened(), 3)
+    };
+    let filtered = filter(samples, view.size.width as usize * channels, channels);
+    let mut deflater = DeflateEncoder::new(Vec::new(), LEVEL);
+    deflater.write_all(&filtered).and_then(|()| deflater.flush()).map_err(ImageError::corrupt)?;
+    let compressed = std::mem::take(deflater.get_mut());
+    Ok(Strip { compressed, checksum: adler32(1, &filtered), length: filtered.len() as u64 })
+}
 
-    let (mut stream, mut checksum) = (ZLIB_HEADER.to_vec(), 1);
-    for strip in strips.collect::<io::Result<Vec<_>>>()? {
-        stream.extend(strip.compressed);
+/// Each row as its difference from the one above. The first cannot see into the strip before, so
+/// it is taken from its left instead.
+fn filter(samples: &[u8], row_length: usize, channels: usize) -> Vec<u8> {
+    let difference = |(sample, neighbour): (&u8, &u8)| sample.wrapping_sub(*neighbour);
+    let mut filtered = Vec::with_capacity(samples.len() + samples.len() / row_length);
+    let (first, rest) = samples.split_at(row_length);
+    filtered.push(FILTER_SUB);
+    filtered.extend_from_slice(&first[..channels]);
+    filtered.extend(first[channels..].iter().zip(first).map(difference));
+    for (row, above) in rest.chunks(row_length).zip(samples.chunks(row_length)) {
+        filtered.push(FILTER_UP);
+        filtered.extend(row.iter().zip(above).map(difference));
+    }
+    filtered
+}
+
+pub(super) fn join(strips: &[Strip], size: Size, alpha: bool) -> Result<Encoded, ImageError> {
+    let length = strips.iter().map(|strip| strip.compressed.len()).sum::<usize>();
+    let (mut stream, mut checksum) = (Vec::with_capacity(length + 8), 1);
+    stream.extend(ZLIB_HEADER);
+    for strip in strips {
+        stream.extend_from_slice(&strip.compressed);
         checksum = adler32_combine(checksum, strip.checksum, strip.length);
     }
     stream.extend(EMPTY_LAST_BLOCK.into_iter().chain(checksum.to_be_bytes()));
 
     let mut file = Vec::with_capacity(stream.len() + 64);
-    let mut encoder = Encoder::new(&mut file, view.size.width, view.size.height);
-    encoder.set_color(if view.transparent { ColorType::Rgba } else { ColorType::Rgb });
+    let mut encoder = Encoder::new(&mut file, size.width, size.height);
+    encoder.set_color(if alpha { ColorType::Rgba } else { ColorType::Rgb });
     // Dropping the writer ends the file.
-    encoder.write_header()?.write_chunk(chunk::IDAT, &stream)?;
-    Ok(file)
-}
-
-fn compress<'a, const CHANNELS: usize>(
-    mut above: &'a [Pixel],
-    rows: &'a [Pixel],
-) -> io::Result<Strip> {
-    let width = above.len();
-    let mut filtered = vec![FILTER_UP; rows.len() / width * (1 + width * CHANNELS)];
-    for (row, line) in rows.chunks(width).zip(filtered.chunks_mut(1 + width * CHANNELS)) {
-        for ((out, pixel), upper) in
-            line[1..].as_chunks_mut::<CHANNELS>().0.iter_mut().zip(row).zip(above)
-        {
-            *out = std::array::from_fn(|channel| pixel[channel].wrapping_sub(upper[channel]));
-        }
-        above = row;
-    }
-    let mut deflater = DeflateEncoder::new(Vec::new(), LEVEL);
-    deflater.write_all(&filtered)?;
-    deflater.flush()?;
-    let compressed = std::mem::take(deflater.get_mut());
-    Ok(Strip { compressed, checksum: adler32(1, &filtered), length: filtered.len() as u64 })
+    let written = encoder.write_header().and_then(|mut png| png.write_chunk(chunk::IDAT, &stream));
+    written.map_err(ImageError::corrupt)?;
+    Ok(Encoded { bytes: file, format: Format::Png, size, transparent: alpha })
 }

@@ -7,13 +7,18 @@ use std::ops::Range;
 use super::resize::LOBES;
 use crate::geometry::Size;
 
-/// About as many source pixels as stay in a core's cache while a band is resized.
-const BAND_PIXELS: u64 = 1 << 19;
+/// Bands are a multiple of this high where they can be, since JPEG codes that many rows together.
+pub(crate) const BLOCK_ROWS: u32 = 16;
+
+/// The source pixels in a band of a narrow picture. Small bands share out evenly.
+const BAND_PIXELS: u64 = 1 << 16;
 
 /// Each band repeats the filter's reach on both sides, so it should be this thick if memory allows.
 const THICK_BAND_ROWS: u64 = 32;
+const MAX_THICK_BAND_PIXELS: u64 = 3 << 20;
 const MIN_BAND_ROWS: u64 = 4;
 
+#[derive(Clone, Copy)]
 pub(super) struct Bands {
     pub source: Size,
     pub target: Size,
@@ -22,6 +27,7 @@ pub(super) struct Bands {
 }
 
 pub(super) struct Band {
+    pub index: u32,
     pub target_rows: Range<u32>,
     /// Every source row that the filter reads for `target_rows`.
     pub source_rows: Range<u32>,
@@ -30,9 +36,10 @@ pub(super) struct Band {
 impl Bands {
     pub(super) fn new(source: Size, target: Size) -> Self {
         let rows_in = |pixels: u64| pixels * u64::from(target.height) / source.pixels();
-        let thick = rows_in(8 * BAND_PIXELS).clamp(MIN_BAND_ROWS, THICK_BAND_ROWS);
-        let rows = rows_in(BAND_PIXELS).max(thick);
-        Self { source, target, rows_per_band: rows.min(target.height.into()) as u32 }
+        let thick = rows_in(MAX_THICK_BAND_PIXELS).clamp(MIN_BAND_ROWS, THICK_BAND_ROWS);
+        let rows = rows_in(BAND_PIXELS).max(thick) as u32;
+        let rows = if rows > BLOCK_ROWS { rows - rows % BLOCK_ROWS } else { rows };
+        Self { source, target, rows_per_band: rows.min(target.height) }
     }
 
     pub(super) fn count(&self) -> u32 {
@@ -44,7 +51,7 @@ impl Bands {
         let end = (start + self.rows_per_band).min(self.target.height);
         let first = (self.source_y(start) - self.reach()).floor() as u32;
         let last = (self.source_y(end) + self.reach()).ceil() as u32;
-        Band { target_rows: start..end, source_rows: first..last.min(self.source.height) }
+        Band { index, target_rows: start..end, source_rows: first..last.min(self.source.height) }
     }
 
     /// Where the top edge of a target row lies in the source.

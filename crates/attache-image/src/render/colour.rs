@@ -11,8 +11,10 @@ use crate::decode::{ColourModel, Header, Profile};
 use crate::error::contain_panics;
 use crate::raster::Pixel;
 
-/// How many pixels pass through a profile at a time, via a buffer on the stack.
-const CHUNK: usize = 1024;
+/// Screenshots are mostly flat, so a group of this many pixels is often the same as the one before.
+const GROUP: usize = 8;
+/// How many groups pass through a profile at a time, via buffers on the stack.
+const GROUPS_AT_ONCE: usize = 256;
 
 /// What turns an image's own colours into sRGB.
 pub(crate) enum ToSrgb {
@@ -103,17 +105,27 @@ impl ToSrgb {
     }
 }
 
+/// Converts `pixels`, leaving out each group that repeats the one before it.
 fn through(
     transform: &Arc<Transform8BitExecutor>,
     pixels: &mut [Pixel],
     prepare: impl Fn(Pixel) -> Pixel,
 ) {
-    let mut input = [[0; 4]; CHUNK];
-    for chunk in pixels.chunks_mut(CHUNK) {
-        let input = &mut input[..chunk.len()];
-        input.iter_mut().zip(&*chunk).for_each(|(to, &from)| *to = prepare(from));
-        transform
-            .transform(input.as_flattened(), chunk.as_flattened_mut())
-            .expect("both buffers hold the same number of four-byte pixels");
+    let convert = |from: &[Pixel], to: &mut [Pixel]| {
+        let converted = transform.transform(from.as_flattened(), to.as_flattened_mut());
+        converted.expect("both buffers hold the same number of four-byte pixels");
+    };
+    let [mut distinct, mut converted] = [[[[0; 4]; GROUP]; GROUPS_AT_ONCE]; 2];
+    let mut places = [0; GROUPS_AT_ONCE];
+    let (groups, rest) = pixels.as_chunks_mut::<GROUP>();
+    for groups in groups.chunks_mut(GROUPS_AT_ONCE) {
+        let mut last = 0;
+        for (index, group) in groups.iter().enumerate() {
+            last += usize::from(index > 0 && *group != groups[index - 1]);
+            (distinct[last], places[index]) = (group.map(&prepare), last);
+        }
+        convert(distinct[..=last].as_flattened(), converted[..=last].as_flattened_mut());
+        groups.iter_mut().zip(&places).for_each(|(group, &place)| *group = converted[place]);
     }
+    convert(&rest.iter().copied().map(prepare).collect::<Vec<_>>(), rest);
 }

@@ -2,7 +2,8 @@
 
 use image::metadata::Orientation as Exif;
 
-use crate::raster::{Pixel, Raster};
+use crate::geometry::Size;
+use crate::raster::{Pixel, View};
 
 /// What makes a stored picture upright: first a transposition, then mirroring.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -35,15 +36,21 @@ impl Orientation {
         self == Self::default()
     }
 
-    /// Divides the upright `raster` into the rectangles that successive bands of `band_rows` stored
+    /// Divides an upright picture into the rectangles that successive bands of `band_rows` stored
     /// rows land in. Each is a list of row pieces, in the order that [`Self::place`] fills them.
-    pub(super) fn regions(self, raster: &mut Raster, band_rows: u32) -> Vec<Vec<&mut [Pixel]>> {
+    pub(super) fn regions(
+        self,
+        pixels: &mut [Pixel],
+        size: Size,
+        band_rows: u32,
+    ) -> Vec<Vec<&mut [Pixel]>> {
         let band_rows = band_rows as usize;
-        let stored_rows = raster.size.transposed_if(self.transpose).height as usize;
+        let stored_rows = size.transposed_if(self.transpose).height as usize;
         let mut regions: Vec<Vec<_>> = Vec::new();
-        regions.resize_with(stored_rows.div_ceil(band_rows), Vec::new);
+        let pieces = if self.transpose { size.height as usize } else { band_rows };
+        regions.resize_with(stored_rows.div_ceil(band_rows), || Vec::with_capacity(pieces));
 
-        let mut rows: Vec<_> = raster.pixels.chunks_mut(raster.size.width as usize).collect();
+        let mut rows: Vec<_> = pixels.chunks_mut(size.width as usize).collect();
         if self.mirror_y {
             rows.reverse();
         }
@@ -65,8 +72,9 @@ impl Orientation {
         regions
     }
 
-    /// Writes a band of stored rows, each `width` long, into its region.
-    pub(super) fn place(self, band: &[Pixel], width: usize, region: Vec<&mut [Pixel]>) {
+    /// Writes a band of stored rows into its region.
+    pub(super) fn place(self, band: View<'_>, region: Vec<&mut [Pixel]>) {
+        let (width, band) = (band.size.width as usize, band.pixels);
         for (index, piece) in region.into_iter().enumerate() {
             if self.transpose {
                 piece

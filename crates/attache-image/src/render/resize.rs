@@ -1,82 +1,109 @@
 //! Lanczos3 on one band.
+//!
+//! Each direction has its own library. A band's edges fall between source rows, which only
+//! `fast_image_resize` can express. But it works out its weights on every call, and across a band's
+//! width that takes longer than the filtering. `pic-scale` keeps them from band to band.
 
-use std::f64::consts::PI;
-use std::sync::LazyLock;
+use std::sync::{Arc, OnceLock};
 
 use fast_image_resize::images::TypedImage;
 use fast_image_resize::pixels::U8x4;
-use fast_image_resize::{Filter, FilterType, MulDiv, ResizeAlg, ResizeOptions, Resizer};
+use fast_image_resize::{FilterType, MulDiv, ResizeAlg, ResizeOptions};
+use pic_scale::{ImageSize, ImageStore, ImageStoreMut, Resampling, ResamplingFunction, Scaler};
 
 use super::bands::{Band, Bands};
 use crate::raster::Pixel;
 
 pub(super) const LOBES: f64 = 3.0;
 
-#[derive(Default)]
-pub(super) struct BandResizer {
-    resizer: Resizer,
-    resized: Vec<Pixel>,
+pub(super) struct Resizer {
+    bands: Bands,
+    /// For a band of the full height.
+    horizontal: OnceLock<Arc<Resampling<u8, 4>>>,
 }
 
-impl BandResizer {
+/// Where a band is put after each direction.
+#[derive(Default)]
+pub(super) struct Scratch {
+    shortened: Vec<Pixel>,
+    narrowed: Vec<Pixel>,
+}
+
+impl Resizer {
+    pub(super) fn new(bands: Bands) -> Self {
+        Self { bands, horizontal: OnceLock::new() }
+    }
+
+    /// Works out the weights ahead of the first band.
+    pub(super) fn prepare(&self) {
+        if self.bands.source != self.bands.target {
+            self.horizontal();
+        }
+    }
+
     /// Resizes the band's `source` rows. With `blended`, colours are weighted by their alpha, so
     /// hidden pixels do not tint visible edges.
     pub(super) fn resize<'a>(
-        &'a mut self,
-        bands: &Bands,
+        &self,
         band: &Band,
         source: &'a mut [Pixel],
         blended: bool,
+        Scratch { shortened, narrowed }: &'a mut Scratch,
     ) -> &'a mut [Pixel] {
-        if bands.source == bands.target {
+        let Bands { source: from, target: to, rows_per_band } = self.bands;
+        if from == to {
             return source;
         }
-        self.resized.resize(bands.target.width as usize * band.target_rows.len(), [0; 4]);
-        let mut from = typed(source, bands.source.width);
-        let mut to = typed(&mut self.resized, bands.target.width);
+        let (from_width, to_width) = (from.width as usize, to.width as usize);
+        let (rows, full_rows) = (band.target_rows.len(), rows_per_band as usize);
+        shortened.resize(from_width * full_rows, [0; 4]);
+        narrowed.resize(to_width * full_rows, [0; 4]);
 
+        let (mut source, alpha) = (typed(source, from.width), MulDiv::new());
+        if blended {
+            alpha.multiply_alpha_inplace_typed(&mut source).expect("RGBA has alpha");
+        }
+        self.shorten(band, &source, &mut shortened[..from_width * rows]);
+        let wide = ImageStore::borrow(shortened.as_flattened(), from_width, full_rows);
+        let narrow = ImageStoreMut::borrow(narrowed.as_flattened_mut(), to_width, full_rows);
+        wide.and_then(|wide| self.horizontal().resample(&wide, &mut narrow?))
+            .expect("the buffers have the planned sizes");
+
+        let resized = &mut narrowed[..to_width * rows];
+        if blended {
+            alpha
+                .divide_alpha_inplace_typed(&mut typed(resized, to.width))
+                .expect("RGBA has alpha");
+        }
+        resized
+    }
+
+    fn shorten(&self, band: &Band, source: &TypedImage<'_, U8x4>, shortened: &mut [Pixel]) {
+        let width = self.bands.source.width;
         let offset = f64::from(band.source_rows.start);
-        let top = bands.source_y(band.target_rows.start) - offset;
-        let bottom = bands.source_y(band.target_rows.end) - offset;
-        let filter = Filter::new("Lanczos3", lanczos3, LOBES).expect("the support is positive");
+        let top = self.bands.source_y(band.target_rows.start) - offset;
+        let bottom = self.bands.source_y(band.target_rows.end) - offset;
         let options = ResizeOptions::new()
-            .resize_alg(ResizeAlg::Convolution(FilterType::Custom(filter)))
-            .crop(0.0, top, bands.source.width.into(), bottom - top)
+            .resize_alg(ResizeAlg::Convolution(FilterType::Lanczos3))
+            .crop(0.0, top, width.into(), bottom - top)
             .use_alpha(false);
+        fast_image_resize::Resizer::new()
+            .resize_typed(source, &mut typed(shortened, width), &options)
+            .expect("the crop is inside the band");
+    }
 
-        let alpha = MulDiv::new();
-        if blended {
-            alpha.multiply_alpha_inplace_typed(&mut from).expect("RGBA has alpha");
-        }
-        self.resizer.resize_typed(&from, &mut to, &options).expect("the crop is inside the band");
-        if blended {
-            alpha.divide_alpha_inplace_typed(&mut to).expect("RGBA has alpha");
-        }
-        &mut self.resized
+    fn horizontal(&self) -> &Resampling<u8, 4> {
+        let Bands { source, target, rows_per_band } = self.bands;
+        let band = |width: u32| ImageSize::new(width as usize, rows_per_band as usize);
+        &**self.horizontal.get_or_init(|| {
+            Scaler::new(ResamplingFunction::Lanczos3)
+                .plan_rgba_resampling(band(source.width), band(target.width), false)
+                .expect("neither size is empty")
+        })
     }
 }
 
 fn typed(pixels: &mut [Pixel], width: u32) -> TypedImage<'_, U8x4> {
     let height = (pixels.len() / width as usize) as u32;
     TypedImage::from_buffer(width, height, pixels.as_flattened_mut()).expect("the rows are whole")
-}
-
-/// The Lanczos3 kernel, interpolated from a table. Every band computes its weights afresh, and
-/// with two sines a weight that would cost as much as the filtering itself.
-fn lanczos3(x: f64) -> f64 {
-    const STEPS_PER_LOBE: f64 = 512.0;
-    static TABLE: LazyLock<Vec<f64>> = LazyLock::new(|| {
-        let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
-        let steps = 0..=(LOBES * STEPS_PER_LOBE) as u32;
-        steps
-            .map(|step| f64::from(step) / STEPS_PER_LOBE)
-            .map(|x| sinc(x) * sinc(x / LOBES))
-            .collect()
-    });
-    let position = x.abs() * STEPS_PER_LOBE;
-    let step = position as u32;
-    match TABLE.get(step as usize..step as usize + 2) {
-        Some(&[before, after]) => before + (after - before) * (position - f64::from(step)),
-        _ => 0.0,
-    }
 }
