@@ -3,14 +3,18 @@
 pub(crate) mod bitmap;
 mod gif;
 mod jpeg;
+mod jpeg_frame;
 mod jpeg_restarts;
+mod jpeg_rows;
 pub(crate) mod jpeg_segments;
 mod libwebp;
+mod planes;
 mod png;
 mod png_chunks;
 mod rows;
 mod webp;
 
+pub(crate) use self::planes::Planes;
 pub(crate) use self::rows::{Rows, SliceRows};
 use crate::error::ImageError;
 use crate::format::Format;
@@ -59,17 +63,25 @@ pub(crate) enum Profile {
     Cicp { primaries: u8, transfer: u8 },
 }
 
+/// What a codec's rows are like.
+#[derive(Clone, Copy)]
+pub(crate) struct Form {
+    pub size: Size,
+    /// `None` for RGBA.
+    pub planes: Option<Planes>,
+}
+
 /// Takes the rows of a picture.
 pub(crate) type Consumer<'a> = &'a mut dyn FnMut(&mut dyn Rows) -> Result<(), ImageError>;
 
 /// One format's decoder.
 pub(crate) trait Codec: Send + Sync {
-    /// Starts decoding and lends the rows to `consume`. The `size` is the picture's own, or one
-    /// that [`Self::reduced_size`] gave.
-    fn decode(&self, size: Size, consume: Consumer<'_>) -> Result<(), ImageError>;
+    /// Starts decoding and lends the rows to `consume`. The `form` is RGBA at the picture's own
+    /// size, or what [`Self::cheaper_form`] gave.
+    fn decode(&self, form: Form, consume: Consumer<'_>) -> Result<(), ImageError>;
 
-    /// A size no smaller than `wanted` to which the codec can shrink cheaply as it decodes.
-    fn reduced_size(&self, _wanted: Size) -> Option<Size> {
+    /// A form that is quicker to decode and to shrink to `wanted`, and is no smaller.
+    fn cheaper_form(&self, _wanted: Size) -> Option<Form> {
         None
     }
 
@@ -93,6 +105,17 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
         Format::WebP => webp::open(bytes),
     }?;
     source.non_empty()
+}
+
+impl Form {
+    pub(crate) fn rgba(size: Size) -> Self {
+        Self { size, planes: None }
+    }
+
+    /// How many pixels' room a row takes.
+    pub(crate) fn row_length(self) -> u32 {
+        self.planes.map_or(self.size.width, Planes::row_length)
+    }
 }
 
 impl Header {
@@ -129,7 +152,7 @@ impl<'a> From<View<'a>> for Source<'a> {
 }
 
 impl Codec for View<'_> {
-    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, _form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         consume(&mut SliceRows::new(self.pixels.as_flattened(), 4))
     }
 }
@@ -151,7 +174,7 @@ impl Source<'_> {
         const ROWS_AT_ONCE: u32 = 16;
         let mut accepted = false;
         let size = self.header.size;
-        self.codec.decode(size, &mut |rows| {
+        self.codec.decode(Form::rgba(size), &mut |rows| {
             let mut buffer = Vec::new();
             for top in (0..size.height).step_by(ROWS_AT_ONCE as usize) {
                 let count = ROWS_AT_ONCE.min(size.height - top);

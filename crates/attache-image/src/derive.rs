@@ -44,8 +44,9 @@ pub fn derive(
             Format::sniff(stored) == Some(Format::Png) && stored.len() as u64 <= MAX_LOSSLESS_BYTES;
         if needs_padding || (flatten && small_png && target == original) {
             let padded = pad(raster.view());
-            let lossless = encode::lossless(padded.as_ref().unwrap_or(&raster).view())?;
-            if lossless.bytes.len() as u64 <= route.max_encoded_bytes.min(MAX_LOSSLESS_BYTES) {
+            let view = padded.as_ref().unwrap_or(&raster).view();
+            let limit = route.max_encoded_bytes.min(MAX_LOSSLESS_BYTES);
+            if let Some(lossless) = encode::lossless_within(view, limit)? {
                 return Ok(lossless);
             }
         }

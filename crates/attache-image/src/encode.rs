@@ -4,6 +4,7 @@ mod jpeg;
 mod png;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
@@ -104,7 +105,7 @@ impl Ladder {
 
     fn try_at(&self, view: View<'_>, quality: u8) -> Result<Encoded, ImageError> {
         if view.transparent {
-            return lossless(view);
+            return png::join(&strips(view, |rows| png::strip(rows, true))?, view.size, true);
         }
         jpeg::join(&strips(view, |rows| jpeg::strip(rows, quality, self.sampling))?, view.size)
     }
@@ -140,10 +141,16 @@ impl Ladder {
     }
 }
 
-/// A PNG, which has an alpha channel only if the picture needs one.
-pub(crate) fn lossless(view: View<'_>) -> Result<Encoded, ImageError> {
-    let alpha = view.transparent;
-    png::join(&strips(view, |rows| png::strip(rows, alpha))?, view.size, alpha)
+/// A PNG of at most `limit` bytes, if there is one. The work stops once it is plain that there is not.
+pub(crate) fn lossless_within(view: View<'_>, limit: u64) -> Result<Option<Encoded>, ImageError> {
+    let (alpha, spent) = (view.transparent, AtomicU64::new(0));
+    let strips = strips(view, |rows| {
+        let strip = (spent.load(Relaxed) <= limit).then(|| png::strip(rows, alpha)).transpose()?;
+        Ok(strip.inspect(|strip| _ = spent.fetch_add(strip.compressed_bytes(), Relaxed)))
+    })?;
+    let Some(strips) = strips.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+    let encoded = png::join(&strips, view.size, alpha)?;
+    Ok(Some(encoded).filter(|encoded| encoded.bytes.len() as u64 <= limit))
 }
 
 fn strips<T: Send>(

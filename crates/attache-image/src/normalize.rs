@@ -138,12 +138,8 @@ fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> 
             return Ok(tile);
         }
         // A page of plain text is both smaller and sharper as a PNG.
-        let lossless = encode::lossless(raster.rows(rows))?;
-        Ok(if lossless.bytes.len() <= tile.bytes.len().min(MAX_LOSSLESS_BYTES as usize) {
-            lossless
-        } else {
-            tile
-        })
+        let limit = MAX_LOSSLESS_BYTES.min(tile.bytes.len() as u64);
+        Ok(encode::lossless_within(raster.rows(rows), limit)?.unwrap_or(tile))
     });
     Ok(Normalized { image, tiles: tiles.collect::<Result<_, _>>()?, original, changes })
 }

@@ -17,8 +17,8 @@ pub(crate) use self::bands::BLOCK_ROWS;
 use self::bands::Bands;
 pub(crate) use self::colour::ToSrgb;
 pub(crate) use self::orientation::Orientation;
-use self::pipeline::{MAX_BANDS_IN_FLIGHT, Pipeline, Sink};
-use crate::decode::{Header, Source};
+use self::pipeline::{MAX_BANDS_IN_FLIGHT, Pipeline};
+use crate::decode::{Form, Header, Source};
 use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::raster::{Raster, View};
@@ -40,7 +40,7 @@ impl Job<'_> {
         let regions =
             Mutex::new(orientation.regions(&mut pixels, size, self.bands().rows_per_band));
         let transparent = AtomicBool::new(false);
-        self.run(&|index, band| {
+        Pipeline::run(self, &|index, band| {
             let region = std::mem::take(&mut lock(&regions)[index as usize]);
             orientation.place(band, region);
             transparent.fetch_or(band.transparent, Relaxed);
@@ -63,7 +63,7 @@ impl Job<'_> {
         map: impl Fn(View<'_>) -> T + Sync,
     ) -> Result<Vec<T>, ImageError> {
         let results = Mutex::new(BTreeMap::new());
-        self.run(&|index, band| {
+        Pipeline::run(self, &|index, band| {
             let result = map(band);
             lock(&results).insert(index, result);
         })?;
@@ -76,15 +76,17 @@ impl Job<'_> {
         bands.bytes_per_band() * u64::from(MAX_BANDS_IN_FLIGHT.min(bands.count()))
     }
 
-    fn bands(self) -> Bands {
+    fn form(self) -> Form {
         let Source { header, codec } = self.source;
-        let target = self.target.transposed_if(header.orientation.transpose);
-        Bands::new(codec.reduced_size(target).unwrap_or(header.size), target)
+        codec.cheaper_form(self.stored_target()).unwrap_or(Form::rgba(header.size))
     }
 
-    fn run(self, sink: Sink<'_>) -> Result<(), ImageError> {
-        let Source { header, codec } = self.source;
-        Pipeline::new(self.bands(), header.opaque, self.to_srgb, sink).run(&**codec)
+    fn bands(self) -> Bands {
+        Bands::new(self.form().size, self.stored_target())
+    }
+
+    fn stored_target(self) -> Size {
+        self.target.transposed_if(self.source.header.orientation.transpose)
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::{DynamicImage, ImageDecoder, ImageReader};
 
-use super::{Codec, ColourModel, Consumer, Header, Profile, SliceRows, Source};
+use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source};
 use crate::error::ImageError;
 use crate::geometry::Size;
 
@@ -51,7 +51,7 @@ fn refuse(error: image::ImageError) -> ImageError {
 struct Bitmap<'a>(&'a [u8]);
 
 impl Codec for Bitmap<'_> {
-    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, _form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let image = DynamicImage::from_decoder(decoder(self.0)?).map_err(refuse)?;
         let colour = image.color();
         if colour.bytes_per_pixel() == colour.channel_count() {

@@ -3,7 +3,7 @@
 use gif::{ColorOutput, DecodeOptions, Decoder, MemoryLimit};
 
 use super::rows::Frame;
-use super::{Codec, Consumer, Header, Rows, Source};
+use super::{Codec, Consumer, Form, Header, Rows, Source};
 use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::raster::Pixel;
@@ -60,7 +60,7 @@ struct Gif<'a> {
 }
 
 impl Codec for Gif<'_> {
-    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, _form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let mut first = FirstFrame::open(self.bytes)?;
         let colours = first.colours()?;
         let mut indices = vec![0; first.decoder.buffer_size()];

@@ -3,17 +3,19 @@
 
 use std::collections::BTreeMap;
 
+use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::{DecoderOptions, JpegScale};
-use zune_jpeg::{JpegDecoder, ScanlineDecodeSession, ScanlineReadStatus, ScanlineStatus};
+use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::jpeg_frame::FrameHeader;
 use super::jpeg_restarts::Restarts;
+use super::jpeg_rows::PlanarRows;
 use super::jpeg_segments::{
     DHT, DQT, DRI, EOI, JFIF_START, SOF_BASELINE, SOF_PROGRESSIVE, SOS, Segment, Segments,
 };
-use super::rows::{RowDecoder, Widened};
-use super::{Codec, ColourModel, Consumer, Header, Profile, SliceRows, Source};
+use super::rows::Widened;
+use super::{Codec, ColourModel, Consumer, Form, Header, Planes, Profile, Rows, SliceRows, Source};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
@@ -71,10 +73,11 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
         has_metadata: survey.has_metadata,
         ..Header::plain(frame.size, frame.components.len() as u8)
     };
-    let (size, jfif) = (frame.size, adobe_transform.is_none());
-    let restarts =
-        Restarts::new(size, frame.unit(), survey.restart_interval).filter(|_| !multi_scan);
-    let codec = Jpeg { file, size, model, multi_scan, jfif, restarts, skipped_rows: 0 };
+    let (size, unit, jfif) = (frame.size, frame.unit(), adobe_transform.is_none());
+    let planes = frame.planes().filter(|_| jfif);
+    let restarts = Restarts::new(size, unit, survey.restart_interval).filter(|_| !multi_scan);
+    let codec =
+        Jpeg { file, size, model, multi_scan, jfif, unit, planes, restarts, skipped_rows: 0 };
     Ok(Source { header, codec: Box::new(codec) })
 }
 
@@ -159,46 +162,6 @@ impl<'a> Survey<'a> {
     }
 }
 
-#[derive(Clone, Copy)]
-struct FrameHeader<'a> {
-    size: Size,
-    progressive: bool,
-    /// Each is an id, the two sampling factors in one byte, and a table number.
-    components: &'a [[u8; 3]],
-}
-
-impl<'a> FrameHeader<'a> {
-    fn parse(marker: u8, payload: &'a [u8]) -> Result<Self, ImageError> {
-        match *payload {
-            [8, h0, h1, w0, w1, _count, ref components @ ..] => Ok(Self {
-                size: Size::new(
-                    u16::from_be_bytes([w0, w1]).into(),
-                    u16::from_be_bytes([h0, h1]).into(),
-                ),
-                progressive: marker == SOF_PROGRESSIVE,
-                components: components.as_chunks().0,
-            }),
-            [12, ..] => Err(ImageError::UnsupportedVariant { variant: "12-bit JPEG" }),
-            _ => Err(ImageError::corrupt("its frame header is invalid")),
-        }
-    }
-
-    /// The size of a coding unit in a scan of all components.
-    fn unit(&self) -> Size {
-        let side = |shift: u8| {
-            let factors = self.components.iter().map(|c| u32::from(c[1] >> shift & 15));
-            8 * factors.max().filter(|_| self.components.len() > 1).unwrap_or(1).max(1)
-        };
-        Size::new(side(4), side(0))
-    }
-
-    /// The number of samples in all components together.
-    fn samples(&self) -> u64 {
-        let density = self.components.iter().map(|c| u64::from(c[1] >> 4) * u64::from(c[1] & 15));
-        self.size.pixels() * density.clone().sum::<u64>() / density.max().unwrap_or(1).max(1)
-    }
-}
-
 struct Jpeg {
     file: Vec<u8>,
     size: Size,
@@ -206,13 +169,15 @@ struct Jpeg {
     multi_scan: bool,
     /// Whether the file is grey or YCbCr.
     jfif: bool,
+    unit: Size,
+    planes: Option<Planes>,
     restarts: Option<Restarts>,
     /// How many rows at the top are decoded and dropped.
     skipped_rows: u32,
 }
 
 impl Codec for Jpeg {
-    fn decode(&self, size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let output = match self.model {
             ColourModel::InvertedCmyk => ColorSpace::CMYK,
             _ if self.jfif => ColorSpace::RGBA,
@@ -225,24 +190,29 @@ impl Codec for Jpeg {
             .jpeg_set_max_scans(MAX_SCANS as usize)
             .jpeg_set_out_colorspace(output);
         let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&*self.file), options);
+        let mut lend = |rows: &mut dyn Rows| {
+            let mut row = vec![[0; 4]; form.row_length() as usize];
+            (0..self.skipped_rows).try_for_each(|_| rows.read(&mut row))?;
+            consume(rows)
+        };
+        if let Some(planes) = form.planes {
+            decoder.decode_headers().map_err(ImageError::corrupt)?;
+            return lend(&mut PlanarRows::new(decoder.raw_output(), planes, self.unit.height)?);
+        }
         // No row is ready before the last scan, so nothing is gained by asking for one at a time.
         if self.multi_scan {
-            let scale = (size != self.size).then_some(JpegScale::Half);
-            decoder.set_options(options.jpeg_set_scale(scale));
             let samples = decoder.decode().map_err(ImageError::corrupt)?;
             drop(decoder);
-            return consume(&mut SliceRows::new(samples, output.num_components()));
+            return lend(&mut SliceRows::new(samples, output.num_components()));
         }
-        let mut session = decoder.scanline_output();
-        session.start().map_err(ImageError::corrupt)?;
-        session.skip_scanlines(self.skipped_rows as usize).map_err(ImageError::corrupt)?;
-        consume(&mut Widened::new(session, self.size.width, output.num_components()))
+        lend(&mut Widened::new(decoder.scanline_output(), self.size.width, output.num_components()))
     }
 
-    fn reduced_size(&self, wanted: Size) -> Option<Size> {
-        let Size { width, height } = self.size;
-        (self.multi_scan && width / 2 >= wanted.width && height / 2 >= wanted.height)
-            .then(|| Size::new(width.div_ceil(2), height.div_ceil(2)))
+    /// Planes repeat subsampled colour instead of interpolating it, which shows unless the picture
+    /// is shrunk by about this much.
+    fn cheaper_form(&self, wanted: Size) -> Option<Form> {
+        let planes = self.planes.filter(|_| 2 * self.size.height >= 3 * wanted.height)?;
+        Some(Form { size: self.size, planes: Some(planes) })
     }
 
     fn lower_part(&self, first_row: u32) -> Option<Box<dyn Codec>> {
@@ -252,21 +222,5 @@ impl Codec for Jpeg {
 
     fn clean_file(&self) -> Option<(Format, &[u8])> {
         self.jfif.then_some((Format::Jpeg, &self.file))
-    }
-}
-
-impl RowDecoder for ScanlineDecodeSession<'_, ZCursor<&[u8]>> {
-    fn read_row(&mut self, row: &mut [u8]) -> Result<(), ImageError> {
-        match self.read_scanlines(row, row.len()).map_err(ImageError::corrupt)? {
-            ScanlineReadStatus::RowsProcessed { rows: 1 } => Ok(()),
-            _ => Err(ImageError::truncated()),
-        }
-    }
-
-    fn finish(&mut self) -> Result<(), ImageError> {
-        match ScanlineDecodeSession::finish(self).map_err(ImageError::corrupt)? {
-            ScanlineStatus::Complete => Ok(()),
-            _ => Err(ImageError::truncated()),
-        }
     }
 }

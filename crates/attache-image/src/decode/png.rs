@@ -7,7 +7,7 @@ use png::{BitDepth, ColorType, DecodeOptions, Decoder, DecodingError, Reader, Tr
 
 use super::png_chunks::{Chunk, SIGNATURE, chunks, write_chunk};
 use super::rows::{Frame, RowDecoder, Widened};
-use super::{Codec, ColourModel, Consumer, Header, Profile, SliceRows, Source};
+use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
@@ -160,7 +160,7 @@ struct Png {
 }
 
 impl Codec for Png {
-    fn decode(&self, _size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, _form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let mut options = DecodeOptions::default();
         options.set_ignore_adler32(false);
         let mut decoder = Decoder::new_with_options(Cursor::new(&*self.file), options);

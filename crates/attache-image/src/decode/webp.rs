@@ -1,7 +1,7 @@
 //! WebP. The container is read here; libwebp sees only the bitstream of the first frame.
 
 use super::rows::Frame;
-use super::{Codec, Consumer, Header, Profile, Source, libwebp};
+use super::{Codec, Consumer, Form, Header, Profile, Source, libwebp};
 use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::render::Orientation;
@@ -82,7 +82,7 @@ struct WebP<'a> {
 }
 
 impl Codec for WebP<'_> {
-    fn decode(&self, size: Size, consume: Consumer<'_>) -> Result<(), ImageError> {
+    fn decode(&self, Form { size, .. }: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let size = if size == self.canvas { self.frame.size } else { size };
         self.frame.lend(self.canvas, &mut libwebp::Decoder::new(self.bitstream, size)?, consume)
     }
@@ -90,10 +90,10 @@ impl Codec for WebP<'_> {
     /// libwebp can average whole blocks of pixels as it decodes, though only a lossy picture is
     /// quicker for it. Leaving Lanczos3 at least a factor of 1.5 keeps the result as sharp as a
     /// full-size decode.
-    fn reduced_size(&self, wanted: Size) -> Option<Size> {
+    fn cheaper_form(&self, wanted: Size) -> Option<Form> {
         let Size { width, height } = self.canvas;
         let block = (2 * width / (3 * wanted.width)).min(2 * height / (3 * wanted.height));
         (self.lossy && block >= 2 && self.frame.size == self.canvas)
-            .then(|| self.canvas.scaled(1, block))
+            .then(|| Form::rgba(self.canvas.scaled(1, block)))
     }
 }

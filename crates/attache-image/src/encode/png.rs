@@ -26,6 +26,12 @@ pub(super) struct Strip {
     length: u64,
 }
 
+impl Strip {
+    pub(super) fn compressed_bytes(&self) -> u64 {
+        self.compressed.len() as u64
+    }
+}
+
 pub(super) fn strip(view: View<'_>, alpha: bool) -> Result<Strip, ImageError> {
     let rgb: Vec<[u8; 3]>;
     let (samples, channels) = if alpha {

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::bands::{Band, Bands};
 use super::resize::{Resizer, Scratch};
-use super::{ToSrgb, lock};
-use crate::decode::{Codec, Rows};
+use super::{Job, ToSrgb, lock};
+use crate::decode::{Codec, Form, Rows};
 use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::raster::{Pixel, View, is_opaque};
@@ -19,41 +19,44 @@ use crate::raster::{Pixel, View, is_opaque};
 pub(super) const MAX_BANDS_IN_FLIGHT: u32 = 4;
 
 /// Takes each finished band and its index, in any order and on any thread.
-pub(super) type Sink<'a> = &'a (dyn Fn(u32, View<'_>) + Sync);
+type Sink<'a> = &'a (dyn Fn(u32, View<'_>) + Sync);
 
 pub(super) struct Pipeline<'a> {
+    form: Form,
     bands: Bands,
     resizer: Resizer,
     opaque: bool,
     to_srgb: Option<&'a ToSrgb>,
     sink: Sink<'a>,
     /// Buffers are reused, since touching fresh pages costs as much as resizing them.
-    spare: Mutex<Vec<Workspace>>,
+    spare_sources: Mutex<Vec<Vec<Pixel>>>,
+    spare_scratch: Mutex<Vec<Scratch>>,
     in_flight: AtomicU32,
 }
 
-#[derive(Default)]
-struct Workspace {
-    source: Vec<Pixel>,
-    scratch: Scratch,
-}
-
 impl<'a> Pipeline<'a> {
-    pub(super) fn new(
-        bands: Bands,
-        opaque: bool,
-        to_srgb: Option<&'a ToSrgb>,
-        sink: Sink<'a>,
-    ) -> Self {
-        let (spare, in_flight) = Default::default();
-        Self { bands, resizer: Resizer::new(bands), opaque, to_srgb, sink, spare, in_flight }
+    pub(super) fn run(job: Job<'a>, sink: Sink<'a>) -> Result<(), ImageError> {
+        let (form, bands) = (job.form(), job.bands());
+        let pipeline = Self {
+            form,
+            bands,
+            resizer: Resizer::new(bands, form),
+            opaque: job.source.header.opaque,
+            to_srgb: job.to_srgb,
+            sink,
+            spare_sources: Mutex::default(),
+            spare_scratch: Mutex::default(),
+            in_flight: AtomicU32::new(0),
+        };
+        pipeline.decode(&*job.source.codec)
     }
 
-    pub(super) fn run(&self, codec: &dyn Codec) -> Result<(), ImageError> {
+    /// Where the codec allows, the two halves of the picture are decoded at once.
+    fn decode(&self, codec: &dyn Codec) -> Result<(), ImageError> {
         let (count, middle) = (self.bands.count(), self.bands.count() / 2);
         let split_row = self.bands.get(middle).source_rows.start;
         let decode = |codec: &dyn Codec, indices: Range<u32>| {
-            codec.decode(self.bands.source, &mut |rows| self.distribute(rows, indices.clone()))
+            codec.decode(self.form, &mut |rows| self.distribute(rows, indices.clone()))
         };
         match codec.lower_part(split_row) {
             None => decode(codec, 0..count),
@@ -67,16 +70,16 @@ impl<'a> Pipeline<'a> {
 
     /// Works through some bands, with `rows` at the start of the first.
     fn distribute(&self, rows: &mut dyn Rows, indices: Range<u32>) -> Result<(), ImageError> {
-        let width = self.bands.source.width as usize;
+        let width = self.form.row_length() as usize;
         rayon::scope(|scope| {
             scope.spawn(|_| self.resizer.prepare());
             // The rows that the previous band shares with the next.
             let mut overlap: Vec<Pixel> = Vec::new();
             for index in indices.clone() {
                 let band = self.bands.get(index);
-                let mut workspace = lock(&self.spare).pop().unwrap_or_default();
-                workspace.source.resize(band.source_rows.len() * width, [0; 4]);
-                let (shared, fresh) = workspace.source.split_at_mut(overlap.len());
+                let mut source = lock(&self.spare_sources).pop().unwrap_or_default();
+                source.resize(band.source_rows.len() * width, [0; 4]);
+                let (shared, fresh) = source.split_at_mut(overlap.len());
                 shared.copy_from_slice(&overlap);
                 rows.read(fresh)?;
                 if index + 1 == self.bands.count() {
@@ -84,25 +87,25 @@ impl<'a> Pipeline<'a> {
                 } else {
                     let passed =
                         self.bands.get(index + 1).source_rows.start - band.source_rows.start;
-                    workspace.source[passed as usize * width..].clone_into(&mut overlap);
+                    source[passed as usize * width..].clone_into(&mut overlap);
                 }
 
                 let crowded = self.in_flight.fetch_add(1, Relaxed) + 1 >= MAX_BANDS_IN_FLIGHT;
                 let sink_needs_it_first = index == 0 && !self.opaque;
                 if crowded || sink_needs_it_first {
-                    self.finish(&band, workspace);
+                    self.finish(&band, source);
                 } else {
-                    scope.spawn(move |_| self.finish(&band, workspace));
+                    scope.spawn(move |_| self.finish(&band, source));
                 }
             }
             Ok(())
         })
     }
 
-    fn finish(&self, band: &Band, mut workspace: Workspace) {
-        let Workspace { source, scratch } = &mut workspace;
-        let blended = !self.opaque && !is_opaque(source);
-        let pixels = self.resizer.resize(band, source, blended, scratch);
+    fn finish(&self, band: &Band, mut source: Vec<Pixel>) {
+        let mut scratch = lock(&self.spare_scratch).pop().unwrap_or_default();
+        let blended = !self.opaque && !is_opaque(&source);
+        let pixels = self.resizer.resize(band, &mut source, blended, &mut scratch);
         if let Some(to_srgb) = self.to_srgb {
             to_srgb.apply(pixels);
         }
@@ -118,7 +121,8 @@ impl<'a> Pipeline<'a> {
         }
         let size = Size::new(self.bands.target.width, band.target_rows.len() as u32);
         (self.sink)(band.index, View { size, pixels, transparent });
-        lock(&self.spare).push(workspace);
+        lock(&self.spare_sources).push(source);
+        lock(&self.spare_scratch).push(scratch);
         self.in_flight.fetch_sub(1, Relaxed);
     }
 }

@@ -12,26 +12,29 @@ use fast_image_resize::{FilterType, MulDiv, ResizeAlg, ResizeOptions};
 use pic_scale::{ImageSize, ImageStore, ImageStoreMut, Resampling, ResamplingFunction, Scaler};
 
 use super::bands::{Band, Bands};
+use crate::decode::Form;
 use crate::raster::Pixel;
 
 pub(super) const LOBES: f64 = 3.0;
 
 pub(super) struct Resizer {
     bands: Bands,
+    form: Form,
     /// For a band of the full height.
     horizontal: OnceLock<Arc<Resampling<u8, 4>>>,
 }
 
-/// Where a band is put after each direction.
+/// Where a band is put after each step.
 #[derive(Default)]
 pub(super) struct Scratch {
+    planar: Vec<Pixel>,
     shortened: Vec<Pixel>,
     narrowed: Vec<Pixel>,
 }
 
 impl Resizer {
-    pub(super) fn new(bands: Bands) -> Self {
-        Self { bands, horizontal: OnceLock::new() }
+    pub(super) fn new(bands: Bands, form: Form) -> Self {
+        Self { bands, form, horizontal: OnceLock::new() }
     }
 
     /// Works out the weights ahead of the first band.
@@ -48,7 +51,7 @@ impl Resizer {
         band: &Band,
         source: &'a mut [Pixel],
         blended: bool,
-        Scratch { shortened, narrowed }: &'a mut Scratch,
+        Scratch { planar, shortened, narrowed }: &'a mut Scratch,
     ) -> &'a mut [Pixel] {
         let Bands { source: from, target: to, rows_per_band } = self.bands;
         if from == to {
@@ -59,11 +62,17 @@ impl Resizer {
         shortened.resize(from_width * full_rows, [0; 4]);
         narrowed.resize(to_width * full_rows, [0; 4]);
 
-        let (mut source, alpha) = (typed(source, from.width), MulDiv::new());
+        let (mut source, alpha) = (typed(source, self.form.row_length()), MulDiv::new());
         if blended {
             alpha.multiply_alpha_inplace_typed(&mut source).expect("RGBA has alpha");
         }
-        self.shorten(band, &source, &mut shortened[..from_width * rows]);
+        if let Some(planes) = self.form.planes {
+            planar.resize(planes.row_length() as usize * rows, [0; 4]);
+            self.shorten(band, &source, planar);
+            planes.to_rgba(planar, &mut shortened[..from_width * rows]);
+        } else {
+            self.shorten(band, &source, &mut shortened[..from_width * rows]);
+        }
         let wide = ImageStore::borrow(shortened.as_flattened(), from_width, full_rows);
         let narrow = ImageStoreMut::borrow(narrowed.as_flattened_mut(), to_width, full_rows);
         wide.and_then(|wide| self.horizontal().resample(&wide, &mut narrow?))
@@ -79,7 +88,7 @@ impl Resizer {
     }
 
     fn shorten(&self, band: &Band, source: &TypedImage<'_, U8x4>, shortened: &mut [Pixel]) {
-        let width = self.bands.source.width;
+        let width = self.form.row_length();
         let offset = f64::from(band.source_rows.start);
         let top = self.bands.source_y(band.target_rows.start) - offset;
         let bottom = self.bands.source_y(band.target_rows.end) - offset;
