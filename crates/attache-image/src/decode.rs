@@ -19,7 +19,7 @@ pub(crate) use self::rows::{Rows, SliceRows};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
-use crate::raster::{Pixel, View};
+use crate::raster::{View, is_opaque};
 use crate::render::Orientation;
 
 /// A file whose header has been read and whose pixels have not.
@@ -69,6 +69,13 @@ pub(crate) struct Form {
     pub size: Size,
     /// `None` for RGBA.
     pub planes: Option<Planes>,
+}
+
+/// How much of a picture [`Source::scan`] checks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scan {
+    Whole,
+    WhileOpaque,
 }
 
 /// Takes the rows of a picture.
@@ -165,28 +172,25 @@ impl Source<'_> {
         }
     }
 
-    /// Decodes the picture without keeping it, for as long as `accept` holds. Returns whether it
-    /// held to the end.
-    pub(crate) fn scan(
-        &self,
-        mut accept: impl FnMut(&[Pixel]) -> bool,
-    ) -> Result<bool, ImageError> {
+    /// Decodes the picture without keeping it, and says whether it is opaque.
+    pub(crate) fn scan(&self, extent: Scan) -> Result<bool, ImageError> {
         const ROWS_AT_ONCE: u32 = 16;
-        let mut accepted = false;
-        let size = self.header.size;
-        self.codec.decode(Form::rgba(size), &mut |rows| {
+        let Header { size, opaque: known_opaque, .. } = self.header;
+        let cheaper = self.codec.cheaper_form(Size::new(1, 1)).filter(|_| known_opaque);
+        let (form, mut opaque) = (cheaper.unwrap_or(Form::rgba(size)), true);
+        self.codec.decode(form, &mut |rows| {
             let mut buffer = Vec::new();
-            for top in (0..size.height).step_by(ROWS_AT_ONCE as usize) {
-                let count = ROWS_AT_ONCE.min(size.height - top);
-                buffer.resize(size.width as usize * count as usize, [0; 4]);
+            for top in (0..form.size.height).step_by(ROWS_AT_ONCE as usize) {
+                let count = ROWS_AT_ONCE.min(form.size.height - top);
+                buffer.resize(form.row_length() as usize * count as usize, [0; 4]);
                 rows.read(&mut buffer)?;
-                if !accept(&buffer) {
+                opaque = opaque && (known_opaque || is_opaque(&buffer));
+                if !opaque && extent == Scan::WhileOpaque {
                     return Ok(());
                 }
             }
-            accepted = true;
             rows.finish()
         })?;
-        Ok(accepted)
+        Ok(opaque)
     }
 }

@@ -1,13 +1,14 @@
 //! Work on objects that were admitted earlier.
 
+use crate::decode::{self, Scan};
 use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
 use crate::error::{ImageError, contain_panics};
 use crate::format::Format;
 use crate::geometry::{Bounds, Size};
+use crate::limits;
 use crate::policy::{ImageRequestPolicy, Policy};
-use crate::raster::{Raster, View, is_opaque};
+use crate::raster::{Raster, View};
 use crate::render::Job;
-use crate::{decode, limits};
 
 /// Makes the copy of a stored image that `route` accepts: scaled, flattened and padded as needed.
 ///
@@ -24,10 +25,8 @@ pub fn derive(
         let target = route.bounds().fit(original);
         limits::check_work(&source.header, target)?;
 
-        let job = Job { source: &source, to_srgb: None, target };
-        let ladder = Ladder::new(&source.header, route.max_encoded_bytes, true);
+        let mut raster = Job { source: &source, to_srgb: None, target }.render()?;
         let needs_padding = route.padded(target) != target;
-        let mut raster = job.render()?;
         let flatten = raster.transparent && !route.alpha;
         let ground =
             if flatten || needs_padding { raster.view().contrasting_ground() } else { 255 };
@@ -50,7 +49,7 @@ pub fn derive(
                 return Ok(lossless);
             }
         }
-        ladder.encode_framed(raster.view(), pad)
+        Ladder::new(&source.header, route.max_encoded_bytes, true).encode_framed(raster.view(), pad)
     })
 }
 
@@ -87,12 +86,7 @@ fn describe(bytes: &[u8]) -> Result<(Format, Size, bool), ImageError> {
     match source.codec.clean_file() {
         Some((format, clean)) if clean == bytes => {
             limits::check_work(&source.header, size)?;
-            let mut opaque = true;
-            source.scan(|pixels| {
-                opaque = opaque && is_opaque(pixels);
-                true
-            })?;
-            Ok((format, size, !opaque))
+            Ok((format, size, !source.scan(Scan::Whole)?))
         }
         _ => Err(ImageError::corrupt("it is not a normalised PNG or JPEG")),
     }

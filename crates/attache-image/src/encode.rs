@@ -13,17 +13,14 @@ use crate::decode::{ColourModel, Header};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
-use crate::raster::{Raster, View};
-use crate::render::{self, BLOCK_ROWS, Job};
+use crate::raster::{Raster, View, strip_rows};
+use crate::render::{self, Job};
 
 /// The largest opaque image that is worth its bytes as a PNG.
 pub(crate) const MAX_LOSSLESS_BYTES: u64 = 1 << 20;
 
 const QUALITIES: [u8; 5] = [90, 80, 70, 60, 50];
 const SHRINK_PERCENT: u32 = 85;
-
-/// About how many pixels of a whole picture are compressed together.
-const STRIP_PIXELS: u32 = 1 << 17;
 
 /// An upright, 8-bit, sRGB PNG or JPEG file with no metadata.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,12 +56,12 @@ impl Ladder {
     pub(crate) fn encode_job(&self, job: Job<'_>) -> Result<Encoded, ImageError> {
         match if job.can_stream() { self.encode_streamed(job)? } else { None } {
             Some(encoded) if encoded.bytes.len() as u64 <= self.limit => Ok(encoded),
-            first_try => self.descend(job.render()?.view(), |_| None, first_try),
+            _ => self.encode(job.render()?.view()),
         }
     }
 
     pub(crate) fn encode(&self, picture: View<'_>) -> Result<Encoded, ImageError> {
-        self.descend(picture, |_| None, None)
+        self.encode_framed(picture, |_| None)
     }
 
     /// As [`Self::encode`], but `frame` may replace the picture at each size before it is tried.
@@ -73,15 +70,6 @@ impl Ladder {
         picture: View<'_>,
         frame: impl Fn(View<'_>) -> Option<Raster>,
     ) -> Result<Encoded, ImageError> {
-        self.descend(picture, frame, None)
-    }
-
-    fn descend(
-        &self,
-        picture: View<'_>,
-        frame: impl Fn(View<'_>) -> Option<Raster>,
-        mut first_try: Option<Encoded>,
-    ) -> Result<Encoded, ImageError> {
         let mut shrunk: Option<Raster> = None;
         loop {
             let view = shrunk.as_ref().map_or(picture, Raster::view);
@@ -89,7 +77,7 @@ impl Ladder {
             let framed = framed.as_ref().map_or(view, Raster::view);
             let mut bytes = 0;
             for &quality in if framed.transparent { &QUALITIES[..1] } else { &QUALITIES } {
-                let encoded = first_try.take().map_or_else(|| self.try_at(framed, quality), Ok)?;
+                let encoded = self.try_at(framed, quality)?;
                 bytes = encoded.bytes.len() as u64;
                 if bytes <= self.limit {
                     return Ok(encoded);
@@ -110,7 +98,7 @@ impl Ladder {
         jpeg::join(&strips(view, |rows| jpeg::strip(rows, quality, self.sampling))?, view.size)
     }
 
-    /// The first band decides between JPEG and PNG. Gives `None` if transparency begins below it.
+    /// The first strip decides between JPEG and PNG. Gives `None` if transparency begins below it.
     fn encode_streamed(&self, job: Job<'_>) -> Result<Option<Encoded>, ImageError> {
         enum Strip {
             Lossless(png::Strip),
@@ -118,10 +106,10 @@ impl Ladder {
             TooLate,
         }
         let first_is_transparent = OnceLock::new();
-        let strips = job.stream(|band| {
-            match (first_is_transparent.get_or_init(|| band.transparent), band.transparent) {
-                (true, _) => png::strip(band, true).map(Strip::Lossless),
-                (false, false) => jpeg::strip(band, QUALITIES[0], self.sampling).map(Strip::Lossy),
+        let strips = job.stream(|rows| {
+            match (first_is_transparent.get_or_init(|| rows.transparent), rows.transparent) {
+                (true, _) => png::strip(rows, true).map(Strip::Lossless),
+                (false, false) => jpeg::strip(rows, QUALITIES[0], self.sampling).map(Strip::Lossy),
                 (false, true) => Ok(Strip::TooLate),
             }
         })?;
@@ -158,9 +146,9 @@ fn strips<T: Send>(
     encode: impl Fn(View<'_>) -> Result<T, ImageError> + Sync,
 ) -> Result<Vec<T>, ImageError> {
     let width = view.size.width;
-    let rows = STRIP_PIXELS.div_ceil(width).next_multiple_of(BLOCK_ROWS);
-    let strips = view.pixels.par_chunks(width as usize * rows as usize).map(|pixels| {
-        encode(View { size: Size::new(width, pixels.len() as u32 / width), pixels, ..view })
-    });
+    let strips =
+        view.pixels.par_chunks(width as usize * strip_rows(width) as usize).map(|pixels| {
+            encode(View { size: Size::new(width, pixels.len() as u32 / width), pixels, ..view })
+        });
     strips.collect()
 }

@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::decode::{self, Header, Profile, Source};
+use crate::decode::{self, Header, Profile, Scan, Source};
 use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
 use crate::error::{ImageError, contain_panics};
 use crate::format::Format;
 use crate::geometry::Size;
 use crate::limits;
 use crate::policy::{Policy, Reencode};
-use crate::raster::is_opaque;
 use crate::render::{self, Job, ToSrgb};
 use crate::tiles::Tiling;
 
@@ -153,7 +152,7 @@ fn keep_compressed(source: &Source<'_>, policy: &Policy) -> Result<Option<Encode
     };
     if policy.reencode == Reencode::Always
         || bytes.len() as u64 > limit
-        || !source.scan(is_opaque)?
+        || !source.scan(Scan::WhileOpaque)?
     {
         return Ok(None);
     }

@@ -15,6 +15,13 @@ pub(crate) fn is_opaque(pixels: &[Pixel]) -> bool {
     pixels.chunks(4096).all(|chunk| all_bits(chunk) >> 24 == 0xFF)
 }
 
+/// How many rows of a picture are compressed together: whole JPEG blocks, and few enough to stay in
+/// a core's cache. It depends on the width alone, so the same pixels always give the same file.
+pub(crate) fn strip_rows(width: u32) -> u32 {
+    const STRIP_PIXELS: u32 = 30_000;
+    STRIP_PIXELS.div_ceil(width).next_multiple_of(16)
+}
+
 /// An owned picture.
 pub(crate) struct Raster {
     pub size: Size,

@@ -13,7 +13,6 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(crate) use self::bands::BLOCK_ROWS;
 use self::bands::Bands;
 pub(crate) use self::colour::ToSrgb;
 pub(crate) use self::orientation::Orientation;
@@ -21,7 +20,7 @@ use self::pipeline::{MAX_BANDS_IN_FLIGHT, Pipeline};
 use crate::decode::{Form, Header, Source};
 use crate::error::ImageError;
 use crate::geometry::Size;
-use crate::raster::{Raster, View};
+use crate::raster::{Raster, View, strip_rows};
 
 /// A source, and the picture that is wanted of it.
 #[derive(Clone, Copy)]
@@ -48,16 +47,14 @@ impl Job<'_> {
         Ok(Raster { size, pixels, transparent: transparent.into_inner() })
     }
 
-    /// Whether [`Self::stream`] can be used.
+    /// Whether its bands are the strips of the finished picture, as [`Self::stream`] needs.
     pub(crate) fn can_stream(self) -> bool {
-        let bands = self.bands();
         self.source.header.orientation.is_upright()
-            && (bands.count() == 1 || bands.rows_per_band.is_multiple_of(BLOCK_ROWS))
+            && self.bands().rows_per_band == strip_rows(self.target.width).min(self.target.height)
     }
 
-    /// Gives what `map` makes of each band of the picture, which is never held whole. All bands but
-    /// the last have the same height, a multiple of [`BLOCK_ROWS`]. If the source may be
-    /// transparent, its first band is mapped before any other.
+    /// Gives what `map` makes of each strip of the picture, which is never held whole. If the
+    /// source may be transparent, the first strip is mapped before any other.
     pub(crate) fn stream<T: Send>(
         self,
         map: impl Fn(View<'_>) -> T + Sync,
@@ -72,21 +69,18 @@ impl Job<'_> {
 
     /// The memory that rendering takes for bands and filter tables.
     pub(crate) fn working_bytes(header: &Header, target: Size) -> u64 {
-        let bands = Bands::new(header.size, target.transposed_if(header.orientation.transpose));
+        let bands = Bands::new(header.size, target, header.orientation);
         bands.bytes_per_band() * u64::from(MAX_BANDS_IN_FLIGHT.min(bands.count()))
     }
 
     fn form(self) -> Form {
         let Source { header, codec } = self.source;
-        codec.cheaper_form(self.stored_target()).unwrap_or(Form::rgba(header.size))
+        let wanted = self.target.transposed_if(header.orientation.transpose);
+        codec.cheaper_form(wanted).unwrap_or(Form::rgba(header.size))
     }
 
     fn bands(self) -> Bands {
-        Bands::new(self.form().size, self.stored_target())
-    }
-
-    fn stored_target(self) -> Size {
-        self.target.transposed_if(self.source.header.orientation.transpose)
+        Bands::new(self.form().size, self.target, self.source.header.orientation)
     }
 }
 

@@ -17,7 +17,7 @@ use crate::raster::Pixel;
 
 /// The decoder is shown about this many rows' worth of a lossless file at a time. A lossy one is
 /// shown whole, since libwebp decodes that on two threads, and each pause stalls them.
-const ROWS_PER_STEP: usize = 64;
+const ROWS_PER_STEP: usize = 32;
 const LOSSY: i32 = 1;
 
 pub(super) struct Features {
@@ -47,9 +47,8 @@ pub(super) struct Decoder<'a> {
     bytes_per_step: usize,
     size: Size,
     memory: Vec<Pixel>,
-    /// The rows that the last step put out.
-    latest: Range<usize>,
-    /// Where in `memory` the part of them that has not been read is.
+    rows_out: usize,
+    /// Where in `memory` the rest of the last step's rows are.
     unread: Range<usize>,
 }
 
@@ -83,17 +82,20 @@ impl<'a> Decoder<'a> {
             shown_bytes: 0,
             bytes_per_step: bitstream.len().div_ceil(steps),
             size,
-            memory: vec![[0; 4]; size.pixels() as usize * 2],
-            latest: 0..0,
+            memory: vec![[0; 4]; size.pixels() as usize * steps.min(2)],
+            rows_out: 0,
             unread: 0..0,
         })
     }
 
-    /// Shows the decoder more of the file until it has put out more rows.
+    /// Shows the decoder more of the file until it has put out more rows or seen it all.
     fn step(&mut self) -> Result<(), ImageError> {
-        let (width, middle) = (self.size.width as usize, self.size.pixels() as usize);
-        let done = self.latest.end;
-        let window = self.memory[middle - done * width..][..middle].as_flattened_mut();
+        if self.shown_bytes == self.bitstream.len() {
+            return Err(ImageError::truncated());
+        }
+        let (width, whole) = (self.size.width as usize, self.size.pixels() as usize);
+        let (middle, done) = (self.memory.len() - whole, self.rows_out);
+        let window = self.memory[middle - done * width..][..whole].as_flattened_mut();
         let (size, stride) = (window.len(), width as i32 * 4);
         // SAFETY: libwebp is idle between calls, and the window holds the whole picture.
         unsafe {
@@ -103,10 +105,7 @@ impl<'a> Decoder<'a> {
 
         let mut more = self.bytes_per_step;
         let mut rows = done as i32;
-        while rows as usize <= done {
-            if self.shown_bytes == self.bitstream.len() {
-                return Err(ImageError::truncated());
-            }
+        while rows as usize == done && self.shown_bytes < self.bitstream.len() {
             self.shown_bytes = (self.shown_bytes + more).min(self.bitstream.len());
             // The decoder repeats work that gave no rows, so small steps would be quadratic.
             more *= 2;
@@ -119,8 +118,8 @@ impl<'a> Decoder<'a> {
             // SAFETY: the decoder is live, and results that are not wanted may be null.
             unsafe { WebPIDecGetRGB(decoder, &mut rows, none, none, none) };
         }
-        self.latest = done..rows as usize;
-        self.unread = middle..middle + self.latest.len() * width;
+        self.rows_out = done.max(rows as usize);
+        self.unread = middle..middle + (self.rows_out - done) * width;
         Ok(())
     }
 }

@@ -29,7 +29,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
         buffered_bytes: frame.size.pixels() * if features.lossy { 4 } else { 8 },
         profile: icc.map(|icc| Profile::Icc(icc.to_vec())),
         orientation: exif.map(Orientation::from_exif).unwrap_or_default(),
-        opaque: !features.alpha && frame.size == canvas,
+        // In a lossless file the flag is only a hint.
+        opaque: features.lossy && !features.alpha && frame.size == canvas,
         subsampled: features.lossy,
         animated: animation.is_some(),
         has_metadata: icc.or(exif).or(find(b"XMP ")).is_some(),

@@ -4,18 +4,14 @@
 
 use std::ops::Range;
 
+use super::Orientation;
 use super::resize::LOBES;
 use crate::geometry::Size;
+use crate::raster::strip_rows;
 
-/// Bands are a multiple of this high where they can be, since JPEG codes that many rows together.
-pub(crate) const BLOCK_ROWS: u32 = 16;
-
-/// The source pixels in a band of a narrow picture. Small bands share out evenly.
-const BAND_PIXELS: u64 = 1 << 16;
-
-/// Each band repeats the filter's reach on both sides, so it should be this thick if memory allows.
-const THICK_BAND_ROWS: u64 = 32;
-const MAX_THICK_BAND_PIXELS: u64 = 3 << 20;
+/// A band is thinner than a strip only to stay near this many source pixels.
+const MAX_BAND_PIXELS: u64 = 2 << 20;
+/// Each band repeats the filter's reach on both sides, so thinner ones would be mostly waste.
 const MIN_BAND_ROWS: u64 = 4;
 
 #[derive(Clone, Copy)]
@@ -34,12 +30,14 @@ pub(super) struct Band {
 }
 
 impl Bands {
-    pub(super) fn new(source: Size, target: Size) -> Self {
-        let rows_in = |pixels: u64| pixels * u64::from(target.height) / source.pixels();
-        let thick = rows_in(MAX_THICK_BAND_PIXELS).clamp(MIN_BAND_ROWS, THICK_BAND_ROWS);
-        let rows = rows_in(BAND_PIXELS).max(thick) as u32;
-        let rows = if rows > BLOCK_ROWS { rows - rows % BLOCK_ROWS } else { rows };
-        Self { source, target, rows_per_band: rows.min(target.height) }
+    pub(super) fn new(source: Size, upright_target: Size, orientation: Orientation) -> Self {
+        let target = upright_target.transposed_if(orientation.transpose);
+        // Transposed rows become columns, and narrow columns are slow to write.
+        let wanted = strip_rows(target.width) * if orientation.transpose { 2 } else { 1 };
+        let most =
+            (MAX_BAND_PIXELS * u64::from(target.height) / source.pixels()).max(MIN_BAND_ROWS);
+        let rows = most.min(wanted.min(target.height).into());
+        Self { source, target, rows_per_band: rows as u32 }
     }
 
     pub(super) fn count(&self) -> u32 {

@@ -39,7 +39,7 @@ fn check(path: &Path) {
         image.size.width.max(image.size.height) <= 2000 && image.bytes.len() <= 5 << 20,
         "{file}"
     );
-    assert_eq!(admit(&image.bytes).image, image, "{file}");
+    assert!(admit(&image.bytes).image == image, "{file} is not a fixed point");
     for marker in
         ["Exif\0", "ICC_PROFILE", "ns.adobe.com", "Photoshop", "MPF\0\x49", "tEXt", "iCCP", "eXIf"]
     {

@@ -7,6 +7,7 @@ mod derived;
 mod limits;
 mod pixels;
 mod properties;
+mod streaming;
 
 use attache_image::{ImageError, Normalized, Policy, normalize};
 use attache_testkit::images::decode;
