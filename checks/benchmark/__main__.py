@@ -7,13 +7,15 @@ from pathlib import Path
 from agents import require_isolation
 from harness import ROOT
 
-from . import admission, growth, interfaces, start
+from . import admission, delivery, growth, load, start, variety
 
 PAGE = ROOT / "docs" / "performance.md"
 TABLES = {
     "admission": admission.table,
+    "variety": variety.table,
     "start": start.table,
-    "interfaces": interfaces.table,
+    "delivery": delivery.table,
+    "load": load.table,
     "growth": growth.table,
 }
 

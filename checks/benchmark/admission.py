@@ -92,7 +92,7 @@ def table(files: list[Path]) -> Rows:
             sizes.append([result.stat().st_size / 1000 for result in results])
             yield [
                 file.name,
-                *(f"{time:.0f}" for time in times),
+                *(f"{time:.{0 if time >= 10 else 1}f}" for time in times),
                 f"{ratios[file]:.1f}×",
                 "{:.1f} ({:.1f})".format(*(psnr(result, full_size) for result in results)),
                 "{:.0f} ({:.0f})".format(*sizes[-1]),

@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import Harness
 from PIL import Image
 
-from .measure import Rows, Usage, call, usage
+from .measure import Rows, Usage, call, new_session, usage
 
 
 def noise(side: int) -> bytes:
@@ -20,7 +20,7 @@ def noise(side: int) -> bytes:
 
 def long_session(harness: Harness, url: str, images: int) -> str:
     """Ten images a turn, each of 375 KB."""
-    session = json.loads(call(url, "/api/session", b"{}"))["data"]["id"]
+    session = new_session(url)
     for _ in range(images // 10):
         files = [json.loads(call(url, "/api/attachment", noise(353)))["data"] for _ in range(10)]
         prompt = {"prompt": {"text": "More", "files": files}}
@@ -43,7 +43,7 @@ def measure(scale: int) -> dict[str, Usage]:
         results = {"A turn after 100 images": best("run", "Again", f"--session={session}", runs=5)}
         results["Export of 50 MB"] = best("session", "export", session, runs=1, out=export)
         for _ in range(500 * scale):
-            call(url, "/api/session", b"{}")
+            new_session(url)
         results["`session list` of 500"] = best("session", "list")
         (folder := harness.home / "small").mkdir()
         for number in range(1900 * scale):

@@ -1,6 +1,8 @@
 """What every table is measured with."""
 
 import http.client
+import json
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -65,3 +67,13 @@ def call(url: str, path: str, body: bytes | None = None) -> bytes:
     response = connection.getresponse()
     assert response.status == 200, response.read()
     return response.read()
+
+
+def new_session(url: str) -> str:
+    return json.loads(call(url, "/api/session", b"{}"))["data"]["id"]
+
+
+def empty_store(harness: Harness) -> None:
+    """The database stays, as it does for a user. No image is found in the store."""
+    for objects in harness.home.glob("**/attachments/v1/*/*"):
+        shutil.rmtree(objects, ignore_errors=True)

@@ -1,6 +1,5 @@
 """Process start to a complete request at the provider, beside Codex."""
 
-import shutil
 import time
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -8,16 +7,14 @@ from statistics import geometric_mean, median
 from agents import Codex
 from harness import Harness
 
-from .measure import Rows, Usage, nearest, usage
+from .measure import Rows, Usage, empty_store, nearest, usage
 
 RUNS = 5
 
 
 def until_request(harness: Harness, command: list[str], images: int) -> Usage:
     def once() -> Usage:
-        # The database stays, as it does for a user. No image is found in the store.
-        for objects in harness.home.glob("**/attachments/v1/*/*"):
-            shutil.rmtree(objects, ignore_errors=True)
+        empty_store(harness)
         start = time.time()
         used = usage(harness, command)
         request = harness.take(images=False)[0]

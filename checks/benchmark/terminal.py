@@ -1,7 +1,6 @@
 """How soon the terminal client answers a key, through a pseudo-terminal."""
 
 import fcntl
-import json
 import os
 import pty
 import select
@@ -14,7 +13,7 @@ from pathlib import Path
 
 from harness import Harness
 
-from .measure import Rows, call, milliseconds
+from .measure import Rows, call, milliseconds, new_session
 
 
 class Client:
@@ -22,14 +21,14 @@ class Client:
         self.screen, tty = pty.openpty()
         fcntl.ioctl(tty, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
         ends, start = dict.fromkeys(["stdin", "stdout", "stderr"], tty), time.perf_counter()
-        process = subprocess.Popen(
+        self.process = subprocess.Popen(
             [harness.binary, *arguments],
             env=harness.env,
             cwd=harness.project,
             start_new_session=True,
             **ends,
         )
-        harness.callback(process.kill)
+        harness.callback(self.process.kill)
         self.until("sends")
         self.first_frame = f"first frame {(time.perf_counter() - start) * 1e3:.0f} ms"
 
@@ -51,7 +50,7 @@ def rows(harness: Harness, large: Path) -> Rows:
     yield ["Terminal, while 24 MP is prepared", f"{client.first_frame}; {client.worst_key()}"]
 
     url = harness.listen(harness.binary, "serve")[1]
-    session = json.loads(call(url, "/api/session", b"{}"))["data"]["id"]
+    session = new_session(url)
     for _ in range(500):
         harness.script({"text": "An **answer** with `code` in it. " * 10})
         call(url, f"/api/session/{session}/prompt", b'{"prompt": {"text": "More"}}')

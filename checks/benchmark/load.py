@@ -1,10 +1,9 @@
-"""The same work through each interface."""
+"""Each interface under load."""
 
 import base64
 import io
 import json
 import re
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -16,11 +15,10 @@ from harness import Harness
 from PIL import Image
 
 from . import terminal
-from .measure import Rows, call, milliseconds, nearest, usage
+from .measure import Rows, call, milliseconds, nearest, new_session, usage
 
 
-def commands(harness: Harness, files: list[Path], photo: Path) -> Rows:
-    yield ["`admit`, 12 MP photo", str(usage(harness, [harness.binary, "admit", str(photo)]))]
+def batch(harness: Harness, files: list[Path]) -> Rows:
     sixteen = [f"--file={file}" for file in islice(cycle(files), 16)]
     used = usage(harness, [harness.binary, "pack", *sixteen])
     yield ["`pack`, sixteen files", f"{used}, {used.cores:.1f} cores busy"]
@@ -32,11 +30,10 @@ def server(harness: Harness, photo: Path) -> Rows:
     prompt = json.dumps({"prompt": {"text": "Describe", "files": [file]}}).encode()
 
     def ask() -> None:
-        session = json.loads(call(url, "/api/session", b"{}"))["data"]["id"]
+        session = new_session(url)
         call(url, f"/api/session/{session}/prompt", prompt)
         call(url, f"/api/session/{session}/wait", b"{}")
 
-    yield ["HTTP, 12 MP photo, prompt to answer", f"{milliseconds(ask, 3):.0f} ms"]
     with ThreadPoolExecutor(32) as pool:
         start, clients, waits = time.time(), [pool.submit(ask) for _ in range(32)], []
         while not all(client.done() for client in clients):
@@ -46,28 +43,9 @@ def server(harness: Harness, photo: Path) -> Rows:
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
     health = f"`/health` {quantiles(waits, n=100)[-1]:.0f} ms at the 99th percentile"
     yield [
-        "HTTP, 32 such clients at once",
+        "HTTP, 32 clients with a 12 MP photo each",
         f"{time.time() - start:.1f} s, {peak >> 10} MiB; {health}",
     ]
-
-
-def editor(harness: Harness, photo: Path) -> Rows:
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(
-        [harness.binary, "acp"], env=harness.env, cwd=harness.project, **pipes
-    ) as agent:
-
-        def request(method: str, **params: object) -> dict:
-            message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-            print(json.dumps(message), file=agent.stdin, flush=True)
-            return next(reply for reply in map(json.loads, agent.stdout) if "id" in reply)["result"]
-
-        request("initialize", protocolVersion=1)
-        session = request("session/new", cwd=str(harness.project), mcpServers=[])["sessionId"]
-        data = base64.b64encode(photo.read_bytes()).decode()
-        prompt = [{"type": "image", "mimeType": "image/jpeg", "data": data}]
-        ask = partial(request, "session/prompt", sessionId=session, prompt=prompt)
-        yield ["ACP, 12 MP photo, prompt to answer", f"{milliseconds(ask, 3):.0f} ms"]
 
 
 def proxy(harness: Harness, screenshot: Path) -> Rows:
@@ -97,8 +75,7 @@ def table(files: list[Path]) -> Rows:
     photo = nearest(files, ".jpg", 12)
     with Harness("release") as harness:
         harness.attache("session", "list")
-        yield from commands(harness, files, photo)
+        yield from batch(harness, files)
         yield from proxy(harness, nearest(files, ".png", 5.2))
         yield from server(harness, photo)
-        yield from editor(harness, photo)
         yield from terminal.rows(harness, nearest(files, ".jpg", 24))
