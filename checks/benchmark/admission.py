@@ -85,7 +85,7 @@ def table(files: list[Path]) -> Rows:
                 float(
                     subprocess.check_output([*sharp, file, str(is_transparent(full_size))], env=env)
                 ),
-                milliseconds(partial(pillow, file.read_bytes()), 4, min),
+                milliseconds(partial(pillow, file.read_bytes()), 7, min),
             ]
             ratios[file] = min(times[2:]) / times[0]
             results = [ours / file.name, theirs / file.name]

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import shutil
 from pathlib import Path
 
 from harness import Harness
@@ -30,34 +29,45 @@ def long_session(harness: Harness, url: str, images: int) -> str:
     return session
 
 
+def tiny_images(folder: Path, count: int) -> list[str]:
+    folder.mkdir()
+    for number in range(count):
+        (folder / f"{number}").write_bytes(noise(4))
+    return [str(file) for file in folder.iterdir()]
+
+
 def measure(scale: int) -> dict[str, Usage]:
     with Harness("release") as harness:
-        url = harness.listen(harness.binary, "serve")[1]
+        attache, export, results = harness.binary, str(harness.home / "export.json"), {}
 
-        def best(*arguments: str, runs: int = 3, **more: Path) -> Usage:
+        def note(name: str, *command: str, runs: int = 1, **more: Path) -> None:
             os.sync()  # Or it waits for what the step before has written.
-            runs = [usage(harness, [harness.binary, *arguments], **more) for _ in range(runs)]
-            return min(runs, key=lambda run: run.seconds)
+            used = [usage(harness, list(command), **more) for _ in range(runs)]
+            results[name] = min(used, key=lambda run: run.seconds)
 
-        session, export = long_session(harness, url, 100 * scale), harness.home / "export.json"
-        results = {"A turn after 100 images": best("run", "Again", f"--session={session}", runs=5)}
-        results["Export of 50 MB"] = best("session", "export", session, runs=1, out=export)
+        url = harness.listen(attache, "serve")[1]
+        session = long_session(harness, url, 100 * scale)
+        note("A turn after 100 images", attache, "run", "Again", f"--session={session}", runs=9)
         for _ in range(500 * scale):
             new_session(url)
-        results["`session list` of 500"] = best("session", "list")
-        (folder := harness.home / "small").mkdir()
-        for number in range(1900 * scale):
-            (folder / f"{number}").write_bytes(noise(4))
-        usage(harness, [harness.binary, "admit", *map(str, folder.iterdir())])
-        results["`gc` of 2,000 objects"] = best("gc", "--grace=0", runs=1)
-        shutil.rmtree(folder)
+        note("`session list` of 500", attache, "session", "list", runs=3)
+
+        note("Export of 50 MB, discarded", attache, "session", "export", session, runs=3)
+        note("Export to a file", attache, "session", "export", session, out=Path(export))
+        note("`cp` of that file", "cp", export, f"{export}.copy")
+
+        folder = harness.home / "small"
+        usage(harness, [attache, "admit", *tiny_images(folder, 2000 * scale)])
+        note("`gc` of 2,000 objects", attache, "gc", "--grace=0")
+        note("`rm` of as many files", "rm", "-r", str(folder))
+
         harness.env["ATTACHE_DATA_DIR"] = str(harness.home / "other")
-        results["Import of 50 MB"] = best("session", "import", str(export), runs=1)
+        note("Import of 50 MB", attache, "session", "import", export)
         return results
 
 
 def table(_: list[Path]) -> Rows:
-    yield ["What", "At that size", "At ten times the size"]
+    yield ["What", "At that size", "At ten times the size", "Time"]
     small, large = measure(1), measure(10)
-    for name in small:
-        yield [name, str(small[name]), str(large[name])]
+    for name, before in small.items():
+        yield [name, str(before), str(large[name]), f"{large[name].seconds / before.seconds:.1f}×"]

@@ -1,5 +1,6 @@
 """Process start to a complete request at the provider, beside Codex."""
 
+import os
 import time
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -9,19 +10,21 @@ from harness import Harness
 
 from .measure import Rows, Usage, empty_store, nearest, usage
 
-RUNS = 5
+RUNS = 11
 
 
 def until_request(harness: Harness, command: list[str], images: int) -> Usage:
-    def once() -> Usage:
-        empty_store(harness)
-        start = time.time()
-        used = usage(harness, command)
-        request = harness.take(images=False)[0]
-        assert (request["status"], len(request["images"])) == (200, images), request["fault"]
-        return Usage(request["arrived"] - start, used.mebibytes, used.cores)
+    empty_store(harness)
+    start = time.time()
+    used = usage(harness, command)
+    request = harness.take(images=False)[0]
+    assert (request["status"], len(request["images"])) == (200, images), request["fault"]
+    return Usage(request["arrived"] - start, used.mebibytes, used.cores)
 
-    runs = [once() for _ in range(RUNS + 1)][1:]
+
+def typical(harness: Harness, command: list[str], images: int) -> Usage:
+    os.sync()  # Or its own syncs wait for what the step before has written.
+    runs = [until_request(harness, command, images) for _ in range(RUNS + 1)][1:]
     return Usage(median(run.seconds for run in runs), max(run.mebibytes for run in runs), 0)
 
 
@@ -34,7 +37,7 @@ def table(files: list[Path]) -> Rows:
         for chosen in ([], [nearest(files, ".jpg", 12)], [nearest(files, ".png", 5.2)]):
             run = [harness.binary, "run", "Describe", "--model=openai-responses/vision"]
             commands = [*run, *(f"--file={file}" for file in chosen)], codex.command(chosen)
-            ours, theirs = (until_request(harness, command, len(chosen)) for command in commands)
+            ours, theirs = (typical(harness, command, len(chosen)) for command in commands)
             ratios.append(theirs.seconds / ours.seconds)
             yield [
                 chosen[0].name if chosen else "None",

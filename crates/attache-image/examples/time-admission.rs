@@ -16,8 +16,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [out, file] = &arguments[..] else { return Err("name a folder and an image".into()) };
     let bytes = std::fs::read(file)?;
     let admit = || normalize(&bytes, &Policy::default());
+    println!("{} {}", best_of(7, admit), best_of(2, || plain_recipe(&bytes)));
     std::fs::write(out.join(file.file_name().unwrap_or_default()), admit()?.image.bytes)?;
-    println!("{} {}", best_of(4, admit), best_of(2, || plain_recipe(&bytes)));
     Ok(())
 }
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::geometry::Size;
 
 /// Red, green, blue and straight alpha. A CMYK source holds its four inks here until its colours
@@ -54,12 +56,13 @@ impl Raster {
 
     /// Blends the picture onto the grey level `ground`.
     pub(crate) fn flatten(&mut self, ground: u8) {
-        for pixel in &mut self.pixels {
+        let rows = self.pixels.par_chunks_mut(self.size.width as usize);
+        rows.flat_map_iter(|row| row.iter_mut().filter(|pixel| pixel[3] < 255)).for_each(|pixel| {
             let alpha = u16::from(pixel[3]);
             let behind = u16::from(ground) * (255 - alpha) + 127;
             let blend = |channel: u8| ((u16::from(channel) * alpha + behind) / 255) as u8;
             *pixel = [blend(pixel[0]), blend(pixel[1]), blend(pixel[2]), 255];
-        }
+        });
         self.transparent = false;
     }
 }
