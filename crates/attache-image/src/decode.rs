@@ -8,12 +8,14 @@ mod jpeg_restarts;
 mod jpeg_rows;
 pub(crate) mod jpeg_segments;
 mod libwebp;
+mod patchwork;
 mod planes;
 mod png;
 mod png_chunks;
 mod rows;
 mod webp;
 
+use self::patchwork::Patchwork;
 pub(crate) use self::planes::Planes;
 pub(crate) use self::rows::{Rows, SliceRows};
 use crate::error::ImageError;
@@ -93,12 +95,12 @@ pub(crate) trait Codec: Send + Sync {
     }
 
     /// A codec whose rows begin at `first_row`, if it can get there without decoding those above.
-    fn lower_part(&self, _first_row: u32) -> Option<Box<dyn Codec>> {
+    fn lower_part(&self, _first_row: u32) -> Option<Box<dyn Codec + '_>> {
         None
     }
 
     /// The file with nothing but its compressed pixels, if every provider could decode that.
-    fn clean_file(&self) -> Option<(Format, &[u8])> {
+    fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
         None
     }
 }

@@ -84,7 +84,7 @@ fn describe(bytes: &[u8]) -> Result<(Format, Size, bool), ImageError> {
     let size = source.header.size;
     limits::check_backstops(&source.header)?;
     match source.codec.clean_file() {
-        Some((format, clean)) if clean == bytes => {
+        Some((format, clean)) if clean.to_vec() == bytes => {
             limits::check_work(&source.header, size)?;
             Ok((format, size, !source.scan(Scan::Whole)?))
         }

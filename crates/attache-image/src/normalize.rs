@@ -145,21 +145,16 @@ fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> 
 
 /// The source's own compressed pixels in a clean container, if they may be kept and all decode.
 fn keep_compressed(source: &Source<'_>, policy: &Policy) -> Result<Option<Encoded>, ImageError> {
-    let Some((format, bytes)) = source.codec.clean_file() else { return Ok(None) };
+    let Some((format, file)) = source.codec.clean_file() else { return Ok(None) };
     let limit = match format {
         Format::Png => policy.max_encoded_bytes.min(MAX_LOSSLESS_BYTES),
         _ => policy.max_encoded_bytes,
     };
     if policy.reencode == Reencode::Always
-        || bytes.len() as u64 > limit
+        || file.length() > limit
         || !source.scan(Scan::WhileOpaque)?
     {
         return Ok(None);
     }
-    Ok(Some(Encoded {
-        bytes: bytes.to_vec(),
-        format,
-        size: source.header.size,
-        transparent: false,
-    }))
+    Ok(Some(Encoded { bytes: file.to_vec(), format, size: source.header.size, transparent: false }))
 }

@@ -70,7 +70,7 @@ impl Job<'_> {
     /// The memory that rendering takes for bands and filter tables.
     pub(crate) fn working_bytes(header: &Header, target: Size) -> u64 {
         let bands = Bands::new(header.size, target, header.orientation);
-        bands.bytes_per_band() * u64::from(MAX_BANDS_IN_FLIGHT.min(bands.count()))
+        bands.bytes_per_band() * u64::from((MAX_BANDS_IN_FLIGHT + 1).min(bands.count()))
     }
 
     fn form(self) -> Form {

@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 
 use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
@@ -15,7 +14,9 @@ use super::jpeg_segments::{
     DHT, DQT, DRI, EOI, JFIF_START, SOF_BASELINE, SOF_PROGRESSIVE, SOS, Segment, Segments,
 };
 use super::rows::Widened;
-use super::{Codec, ColourModel, Consumer, Form, Header, Planes, Profile, Rows, SliceRows, Source};
+use super::{
+    Codec, ColourModel, Consumer, Form, Header, Patchwork, Planes, Profile, Rows, SliceRows, Source,
+};
 use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
@@ -31,15 +32,15 @@ const APP_ADOBE: u8 = 0xEE;
 const MAX_SCANS: u64 = 100;
 const MAX_SCANNED_PIXELS: u64 = 1_280_000_000;
 
-pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
+pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     let mut survey = Survey::default();
-    let mut file = Vec::with_capacity(bytes.len() + JFIF_START.len());
-    file.extend_from_slice(JFIF_START);
+    let mut file = Patchwork::new(JFIF_START);
     let mut segments = Segments::new(bytes);
     for segment in &mut segments {
         let segment = segment?;
         if survey.note(segment)? {
-            segment.write(&mut file);
+            segment.write_header(file.end());
+            file.push(segment.entropy);
         }
     }
     let frame = survey.frame.filter(|_| survey.scans > 0).ok_or_else(ImageError::truncated)?;
@@ -48,7 +49,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
     if multi_scan && !segments.ended {
         return Err(ImageError::truncated());
     }
-    file.extend([0xFF, EOI]);
+    file.push(&[0xFF, EOI]);
 
     let limit = (MAX_SCANNED_PIXELS / frame.size.pixels().max(1)).clamp(20, MAX_SCANS);
     if survey.scans > limit {
@@ -58,8 +59,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
     if let Some(transform) = adobe_transform {
         let payload = [b"Adobe\0\x64\0\0\0\0".as_slice(), &[transform]].concat();
         let mut adobe = Vec::new();
-        Segment::new(APP_ADOBE, &payload).write(&mut adobe);
-        file.splice(2..JFIF_START.len(), adobe);
+        Segment::new(APP_ADOBE, &payload).write_header(&mut adobe);
+        file.start().splice(2..JFIF_START.len(), adobe);
     }
 
     let icc: Vec<&[u8]> = survey.icc_pieces.into_values().collect();
@@ -162,8 +163,8 @@ impl<'a> Survey<'a> {
     }
 }
 
-struct Jpeg {
-    file: Vec<u8>,
+struct Jpeg<'a> {
+    file: Patchwork<'a>,
     size: Size,
     model: ColourModel,
     multi_scan: bool,
@@ -176,7 +177,7 @@ struct Jpeg {
     skipped_rows: u32,
 }
 
-impl Codec for Jpeg {
+impl Codec for Jpeg<'_> {
     fn decode(&self, form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let output = match self.model {
             ColourModel::InvertedCmyk => ColorSpace::CMYK,
@@ -189,7 +190,7 @@ impl Codec for Jpeg {
             .set_max_height(u16::MAX.into())
             .jpeg_set_max_scans(MAX_SCANS as usize)
             .jpeg_set_out_colorspace(output);
-        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&*self.file), options);
+        let mut decoder = JpegDecoder::new_with_options(self.file.reader(), options);
         let mut lend = |rows: &mut dyn Rows| {
             let mut row = vec![[0; 4]; form.row_length() as usize];
             (0..self.skipped_rows).try_for_each(|_| rows.read(&mut row))?;
@@ -215,12 +216,12 @@ impl Codec for Jpeg {
         Some(Form { size: self.size, planes: Some(planes) })
     }
 
-    fn lower_part(&self, first_row: u32) -> Option<Box<dyn Codec>> {
+    fn lower_part(&self, first_row: u32) -> Option<Box<dyn Codec + '_>> {
         let (file, top) = self.restarts?.cut_above(&self.file, first_row)?;
-        Some(Box::new(Self { file, restarts: None, skipped_rows: first_row - top, ..*self }))
+        Some(Box::new(Jpeg { file, restarts: None, skipped_rows: first_row - top, ..*self }))
     }
 
-    fn clean_file(&self) -> Option<(Format, &[u8])> {
+    fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
         self.jfif.then_some((Format::Jpeg, &self.file))
     }
 }

@@ -1,16 +1,16 @@
 //! The JPEG decoder's two ways of giving out rows.
 
-use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::{
     RawDecodeSession, RawImcuRowStatus, ScanlineDecodeSession, ScanlineReadStatus, ScanlineStatus,
 };
 
+use super::patchwork::Reader;
 use super::rows::RowDecoder;
 use super::{Planes, Rows};
 use crate::error::ImageError;
 use crate::raster::Pixel;
 
-impl RowDecoder for ScanlineDecodeSession<'_, ZCursor<&[u8]>> {
+impl RowDecoder for ScanlineDecodeSession<'_, Reader<'_>> {
     fn read_row(&mut self, row: &mut [u8]) -> Result<(), ImageError> {
         match self.read_scanlines(row, row.len()).map_err(ImageError::corrupt)? {
             ScanlineReadStatus::RowsProcessed { rows: 1 } => Ok(()),
@@ -28,7 +28,7 @@ impl RowDecoder for ScanlineDecodeSession<'_, ZCursor<&[u8]>> {
 
 /// Rows as [`Planes`]. Where two rows share their colour samples, each gets a copy.
 pub(super) struct PlanarRows<'a> {
-    session: RawDecodeSession<'a, ZCursor<&'a [u8]>>,
+    session: RawDecodeSession<'a, Reader<'a>>,
     row_length: usize,
     /// Each component's samples in the latest row of coding units, and its width.
     stripes: Vec<Vec<u8>>,
@@ -39,7 +39,7 @@ pub(super) struct PlanarRows<'a> {
 
 impl<'a> PlanarRows<'a> {
     pub(super) fn new(
-        session: RawDecodeSession<'a, ZCursor<&'a [u8]>>,
+        session: RawDecodeSession<'a, Reader<'a>>,
         planes: Planes,
         stripe_height: u32,
     ) -> Result<Self, ImageError> {

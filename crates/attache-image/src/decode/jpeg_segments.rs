@@ -5,6 +5,7 @@ use crate::error::ImageError;
 pub(crate) const SOF_BASELINE: u8 = 0xC0;
 pub(crate) const SOF_PROGRESSIVE: u8 = 0xC2;
 pub(crate) const DHT: u8 = 0xC4;
+pub(crate) const RST0: u8 = 0xD0;
 pub(crate) const EOI: u8 = 0xD9;
 pub(crate) const SOS: u8 = 0xDA;
 pub(crate) const DQT: u8 = 0xDB;
@@ -26,24 +27,19 @@ impl<'a> Segment<'a> {
         Self { marker, payload, entropy: &[] }
     }
 
-    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+    /// Writes all but the entropy-coded data.
+    pub(crate) fn write_header(&self, out: &mut Vec<u8>) {
         out.extend([0xFF, self.marker]);
         out.extend((self.payload.len() as u16 + 2).to_be_bytes());
         out.extend_from_slice(self.payload);
-        out.extend_from_slice(self.entropy);
     }
 
     /// Writes a frame header for a picture of another height.
     pub(crate) fn write_with_height(&self, height: u32, out: &mut Vec<u8>) {
         let field = out.len() + 5..out.len() + 7;
-        self.write(out);
+        self.write_header(out);
         out[field].copy_from_slice(&(height as u16).to_be_bytes());
     }
-}
-
-/// The marker that ends the restart interval with this index.
-pub(crate) fn restart_marker(index: usize) -> [u8; 2] {
-    [0xFF, 0xD0 + (index % 8) as u8]
 }
 
 /// The segments of the first image in a file. Stray bytes between them are skipped, as browsers

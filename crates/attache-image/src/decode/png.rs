@@ -5,6 +5,7 @@ use std::io::{Cursor, Read};
 
 use png::{BitDepth, ColorType, DecodeOptions, Decoder, DecodingError, Reader, Transformations};
 
+use super::patchwork::{self, Patchwork};
 use super::png_chunks::{Chunk, SIGNATURE, chunks, write_chunk};
 use super::rows::{Frame, RowDecoder, Widened};
 use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source};
@@ -16,7 +17,7 @@ use crate::render::Orientation;
 /// Real profiles stay far below this. A compressed one can claim gigabytes.
 const MAX_PROFILE_BYTES: u64 = 8 << 20;
 
-pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
+pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     let mut survey = Survey::default();
     let mut chunks = chunks(bytes)?;
     let first = chunks.next().ok_or_else(ImageError::truncated)?;
@@ -30,7 +31,7 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'static>, ImageError> {
     let declared = Size::new(info.width, info.height);
     let frame = survey.hidden_default.unwrap_or(Frame::covering(declared));
     let canvas = frame.canvas(declared);
-    let file = survey.rebuild(first, info.color_type, bytes.len())?;
+    let file = survey.rebuild(first, info.color_type)?;
 
     let (model, channels) = match info.color_type {
         ColorType::Grayscale => (ColourModel::Grey, 1 + u8::from(survey.transparency.is_some())),
@@ -103,23 +104,17 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn rebuild(
-        &self,
-        ihdr: Chunk<'_>,
-        colour: ColorType,
-        capacity: usize,
-    ) -> Result<Vec<u8>, ImageError> {
+    fn rebuild(&self, ihdr: Chunk<'a>, colour: ColorType) -> Result<Patchwork<'a>, ImageError> {
         if self.data.is_empty() {
             return Err(ImageError::truncated());
         }
-        let mut file = Vec::with_capacity(capacity);
-        file.extend_from_slice(SIGNATURE);
+        let mut file = Patchwork::new(SIGNATURE);
         match self.hidden_default {
             Some(Frame { size, .. }) => {
                 let sides = [size.width.to_be_bytes(), size.height.to_be_bytes()];
-                write_chunk(&mut file, b"IHDR", &[sides.as_flattened(), &ihdr.data[8..]].concat());
+                write_chunk(file.end(), b"IHDR", &[sides.as_flattened(), &ihdr.data[8..]].concat());
             }
-            None => file.extend_from_slice(ihdr.raw),
+            None => file.push(ihdr.raw),
         }
         // Where these chunks do not affect the pixels they could carry anything.
         let palette = self.palette.filter(|_| colour == ColorType::Indexed);
@@ -131,12 +126,14 @@ impl<'a> Survey<'a> {
         });
         for chunk in palette.iter().chain(&transparency).chain(&self.data) {
             match (chunk.kind, chunk.data.get(4..)) {
-                (b"fdAT", Some(data)) if chunk.is_intact() => write_chunk(&mut file, b"IDAT", data),
+                (b"fdAT", Some(data)) if chunk.is_intact() => {
+                    write_chunk(file.end(), b"IDAT", data)
+                }
                 (b"fdAT", _) => return Err(ImageError::corrupt("its first frame is damaged")),
-                _ => file.extend_from_slice(chunk.raw),
+                _ => file.push(chunk.raw),
             }
         }
-        write_chunk(&mut file, b"IEND", &[]);
+        write_chunk(file.end(), b"IEND", &[]);
         Ok(file)
     }
 
@@ -152,18 +149,18 @@ impl<'a> Survey<'a> {
     }
 }
 
-struct Png {
-    file: Vec<u8>,
+struct Png<'a> {
+    file: Patchwork<'a>,
     frame: Frame,
     canvas: Size,
     keepable: bool,
 }
 
-impl Codec for Png {
+impl Codec for Png<'_> {
     fn decode(&self, _form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let mut options = DecodeOptions::default();
         options.set_ignore_adler32(false);
-        let mut decoder = Decoder::new_with_options(Cursor::new(&*self.file), options);
+        let mut decoder = Decoder::new_with_options(self.file.reader(), options);
         decoder.set_transformations(Transformations::normalize_to_color8());
         let mut reader = decoder.read_info().map_err(damaged)?;
         let channels = reader.output_color_type().0.samples();
@@ -179,12 +176,12 @@ impl Codec for Png {
         )
     }
 
-    fn clean_file(&self) -> Option<(Format, &[u8])> {
+    fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
         self.keepable.then_some((Format::Png, &self.file))
     }
 }
 
-impl RowDecoder for Reader<Cursor<&[u8]>> {
+impl RowDecoder for Reader<patchwork::Reader<'_>> {
     fn read_row(&mut self, row: &mut [u8]) -> Result<(), ImageError> {
         Reader::read_row(self, row).map_err(damaged)?.map(drop).ok_or_else(ImageError::truncated)
     }

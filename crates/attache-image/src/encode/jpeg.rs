@@ -4,7 +4,7 @@ use libjpeg_turbo_rs::{PixelFormat, Subsampling, compress};
 
 use super::Encoded;
 use crate::decode::jpeg_segments::{
-    DHT, DQT, DRI, EOI, JFIF_START, SOF_BASELINE, SOS, Segment, Segments, restart_marker,
+    DHT, DQT, DRI, EOI, JFIF_START, RST0, SOF_BASELINE, SOS, Segment, Segments,
 };
 use crate::error::ImageError;
 use crate::format::Format;
@@ -57,21 +57,21 @@ pub(super) fn join(strips: &[Strip], size: Size) -> Result<Encoded, ImageError> 
         for segment in Segments::new(&strip.file) {
             let segment = segment?;
             match (index, segment.marker) {
-                (0, DQT | DHT) => segment.write(&mut file),
+                (0, DQT | DHT) => segment.write_header(&mut file),
                 (0, SOF_BASELINE) => segment.write_with_height(size.height, &mut file),
                 (0, SOS) => {
                     if strips.len() > 1 {
                         let interval = u16::try_from(strip.units).map_err(ImageError::corrupt)?;
-                        Segment::new(DRI, &interval.to_be_bytes()).write(&mut file);
+                        Segment::new(DRI, &interval.to_be_bytes()).write_header(&mut file);
                     }
-                    segment.write(&mut file);
+                    segment.write_header(&mut file);
                 }
                 (_, SOS) => {
-                    file.extend(restart_marker(index - 1));
-                    file.extend_from_slice(segment.entropy);
+                    file.extend([0xFF, RST0 + ((index - 1) % 8) as u8]);
                 }
                 _ => {}
             }
+            file.extend_from_slice(segment.entropy);
         }
     }
     file.extend([0xFF, EOI]);

@@ -57,12 +57,16 @@ impl Bands {
         f64::from(target_row) * f64::from(self.source.height) / f64::from(self.target.height)
     }
 
+    pub(super) fn most_source_rows(&self) -> u32 {
+        let rows = self.source_y(self.rows_per_band) + 2.0 * self.reach() + 2.0;
+        (rows as u32).min(self.source.height)
+    }
+
     /// An upper bound on the pixels and filter weights that one band holds while it is resized.
     pub(super) fn bytes_per_band(&self) -> u64 {
         // A weight is kept as both `f64` and `i16`, and each source pixel is under six of them.
         const WEIGHT_BYTES: u64 = 6 * 10;
-        let source_rows = (self.source_y(self.rows_per_band) + 2.0 * self.reach()) as u64 + 2;
-        let source_rows = source_rows.min(self.source.height.into());
+        let source_rows = u64::from(self.most_source_rows());
         let (width, target_rows) = (u64::from(self.source.width), u64::from(self.rows_per_band));
         if self.source == self.target {
             return width * source_rows * 4;

@@ -73,21 +73,21 @@ impl<'a> Pipeline<'a> {
         let width = self.form.row_length() as usize;
         rayon::scope(|scope| {
             scope.spawn(|_| self.resizer.prepare());
-            // The rows that the previous band shares with the next.
-            let mut overlap: Vec<Pixel> = Vec::new();
+            // It begins with the rows that the band shares with the one before.
+            let (mut next, mut shared) = (self.spare_source(), 0);
             for index in indices.clone() {
-                let band = self.bands.get(index);
-                let mut source = lock(&self.spare_sources).pop().unwrap_or_default();
+                let (band, mut source) = (self.bands.get(index), std::mem::take(&mut next));
                 source.resize(band.source_rows.len() * width, [0; 4]);
-                let (shared, fresh) = source.split_at_mut(overlap.len());
-                shared.copy_from_slice(&overlap);
-                rows.read(fresh)?;
+                rows.read(&mut source[shared..])?;
                 if index + 1 == self.bands.count() {
                     rows.finish()?;
                 } else {
                     let passed =
                         self.bands.get(index + 1).source_rows.start - band.source_rows.start;
-                    source[passed as usize * width..].clone_into(&mut overlap);
+                    let overlap = &source[passed as usize * width..];
+                    (next, shared) = (self.spare_source(), overlap.len());
+                    next.resize(next.len().max(shared), [0; 4]);
+                    next[..shared].copy_from_slice(overlap);
                 }
 
                 let crowded = self.in_flight.fetch_add(1, Relaxed) + 1 >= MAX_BANDS_IN_FLIGHT;
@@ -100,6 +100,11 @@ impl<'a> Pipeline<'a> {
             }
             Ok(())
         })
+    }
+
+    fn spare_source(&self) -> Vec<Pixel> {
+        let most = self.bands.most_source_rows() as usize * self.form.row_length() as usize;
+        lock(&self.spare_sources).pop().unwrap_or_else(|| Vec::with_capacity(most))
     }
 
     fn finish(&self, band: &Band, mut source: Vec<Pixel>) {
