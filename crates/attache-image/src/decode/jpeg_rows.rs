@@ -34,6 +34,7 @@ pub(super) struct PlanarRows<'a> {
     stripes: Vec<Vec<u8>>,
     widths: Vec<usize>,
     stripe_height: usize,
+    /// Within the stripe.
     next_row: usize,
 }
 
@@ -46,14 +47,25 @@ impl<'a> PlanarRows<'a> {
         let layout = session.layout().ok_or_else(ImageError::truncated)?;
         let components = &layout[..if planes.chroma_width == 0 { 1 } else { 3 }];
         let stripes = components.iter().map(|c| vec![0; c.width * c.vertical_sampling_factor * 8]);
-        Ok(Self {
+        let mut rows = Self {
             session,
             row_length: planes.row_length() as usize,
             stripes: stripes.collect(),
             widths: components.iter().map(|component| component.width).collect(),
             stripe_height: stripe_height as usize,
             next_row: 0,
-        })
+        };
+        // All of a progressive file is decoded for this, which should not hold up the shared pool.
+        rows.refill()?;
+        Ok(rows)
+    }
+
+    fn refill(&mut self) -> Result<(), ImageError> {
+        self.next_row = 0;
+        match self.next_stripe()? {
+            RawImcuRowStatus::RowReady { .. } => Ok(()),
+            _ => Err(ImageError::truncated()),
+        }
     }
 
     fn next_stripe(&mut self) -> Result<RawImcuRowStatus, ImageError> {
@@ -65,15 +77,14 @@ impl<'a> PlanarRows<'a> {
 impl Rows for PlanarRows<'_> {
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
         for row in out.chunks_mut(self.row_length) {
-            let y = self.next_row % self.stripe_height;
-            if y == 0 && !matches!(self.next_stripe()?, RawImcuRowStatus::RowReady { .. }) {
-                return Err(ImageError::truncated());
+            if self.next_row == self.stripe_height {
+                self.refill()?;
             }
             let mut start = 0;
             for (stripe, &width) in self.stripes.iter().zip(&self.widths) {
-                let own_y = y * (stripe.len() / width) / self.stripe_height;
+                let y = self.next_row * (stripe.len() / width) / self.stripe_height;
                 row.as_flattened_mut()[start..][..width]
-                    .copy_from_slice(&stripe[own_y * width..][..width]);
+                    .copy_from_slice(&stripe[y * width..][..width]);
                 start += width;
             }
             self.next_row += 1;
