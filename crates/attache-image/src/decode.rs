@@ -1,4 +1,4 @@
-//! Opens a file as a header and a stream of RGBA rows, whatever its format.
+//! Opens a file as a header and a stream of rows, whatever its format.
 
 pub(crate) mod bitmap;
 mod gif;
@@ -47,6 +47,9 @@ pub(crate) struct Header {
     pub subsampled: bool,
     pub animated: bool,
     pub has_metadata: bool,
+    /// Whether it comes from the store. The decoder forgives more damage in RGBA than in planes,
+    /// and what any release has stored must open.
+    pub is_stored: bool,
 }
 
 /// What the four bytes of a decoded pixel mean.
@@ -73,7 +76,7 @@ pub(crate) struct Form {
     pub planes: Option<Planes>,
 }
 
-/// How much of a picture [`Source::scan`] checks.
+/// How much of a picture [`Source::decodes_opaque`] checks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scan {
     Whole,
@@ -116,6 +119,13 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     source.non_empty()
 }
 
+/// As [`open`], for an image that was admitted earlier.
+pub(crate) fn open_stored(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
+    let mut source = open(bytes)?;
+    source.header.is_stored = true;
+    Ok(source)
+}
+
 impl Form {
     pub(crate) fn rgba(size: Size) -> Self {
         Self { size, planes: None }
@@ -141,6 +151,7 @@ impl Header {
             subsampled: false,
             animated: false,
             has_metadata: false,
+            is_stored: false,
         }
     }
 
@@ -174,12 +185,19 @@ impl Source<'_> {
         }
     }
 
-    /// Decodes the picture without keeping it, and says whether it is opaque.
-    pub(crate) fn scan(&self, extent: Scan) -> Result<bool, ImageError> {
+    /// The form in which to decode it for a picture of the size `wanted`, before orientation.
+    pub(crate) fn form(&self, wanted: Size) -> Form {
+        let cheaper = self.codec.cheaper_form(wanted).filter(|_| !self.header.is_stored);
+        cheaper.unwrap_or(Form::rgba(self.header.size))
+    }
+
+    /// Decodes the picture to find out, without keeping it.
+    pub(crate) fn decodes_opaque(&self, extent: Scan) -> Result<bool, ImageError> {
         const ROWS_AT_ONCE: u32 = 16;
         let Header { size, opaque: known_opaque, .. } = self.header;
-        let cheaper = self.codec.cheaper_form(Size::new(1, 1)).filter(|_| known_opaque);
-        let (form, mut opaque) = (cheaper.unwrap_or(Form::rgba(size)), true);
+        // Where no pixel is looked at, any form will do.
+        let form = if known_opaque { self.form(Size::new(1, 1)) } else { Form::rgba(size) };
+        let mut opaque = true;
         self.codec.decode(form, &mut |rows| {
             let mut buffer = Vec::new();
             for top in (0..form.size.height).step_by(ROWS_AT_ONCE as usize) {

@@ -19,7 +19,7 @@ pub fn derive(
     route: &ImageRequestPolicy,
 ) -> Result<Encoded, ImageError> {
     contain_panics(|| {
-        let source = decode::open(stored)?;
+        let source = decode::open_stored(stored)?;
         let original = source.header.upright_size();
         limits::check_stored(&source.header, admission, route)?;
         let target = route.bounds().fit(original);
@@ -56,7 +56,7 @@ pub fn derive(
 /// The RGBA pixels of a stored image, scaled down to fit `within`, and their size.
 pub fn thumbnail(stored: &[u8], within: Size) -> Result<(Size, Vec<u8>), ImageError> {
     contain_panics(|| {
-        let source = decode::open(stored)?;
+        let source = decode::open_stored(stored)?;
         let size =
             Bounds::new(within.width, within.height, u64::MAX).fit(source.header.upright_size());
         limits::check_backstops(&source.header)
@@ -80,13 +80,13 @@ pub fn inspect(bytes: Vec<u8>) -> Result<Encoded, ImageError> {
 }
 
 fn describe(bytes: &[u8]) -> Result<(Format, Size, bool), ImageError> {
-    let source = decode::open(bytes)?;
+    let source = decode::open_stored(bytes)?;
     let size = source.header.size;
     limits::check_backstops(&source.header)?;
     match source.codec.clean_file() {
         Some((format, clean)) if clean.to_vec() == bytes => {
             limits::check_work(&source.header, size)?;
-            Ok((format, size, !source.scan(Scan::Whole)?))
+            Ok((format, size, !source.decodes_opaque(Scan::Whole)?))
         }
         _ => Err(ImageError::corrupt("it is not a normalised PNG or JPEG")),
     }

@@ -6,6 +6,7 @@ mod png;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use self::jpeg::Sampling;
@@ -54,7 +55,7 @@ impl Ladder {
 
     /// Renders and encodes. Nearly every picture fits at the first try, which is made as it is decoded.
     pub(crate) fn encode_job(&self, job: Job<'_>) -> Result<Encoded, ImageError> {
-        match if job.can_stream() { self.encode_streamed(job)? } else { None } {
+        match self.encode_streamed(job)? {
             Some(encoded) if encoded.bytes.len() as u64 <= self.limit => Ok(encoded),
             _ => self.encode(job.render()?.view()),
         }
@@ -100,25 +101,22 @@ impl Ladder {
 
     /// The first strip decides between JPEG and PNG. Gives `None` if transparency begins below it.
     fn encode_streamed(&self, job: Job<'_>) -> Result<Option<Encoded>, ImageError> {
-        enum Strip {
-            Lossless(png::Strip),
-            Lossy(jpeg::Strip),
-            TooLate,
-        }
         let first_is_transparent = OnceLock::new();
         let strips = job.stream(|rows| {
             match (first_is_transparent.get_or_init(|| rows.transparent), rows.transparent) {
-                (true, _) => png::strip(rows, true).map(Strip::Lossless),
-                (false, false) => jpeg::strip(rows, QUALITIES[0], self.sampling).map(Strip::Lossy),
-                (false, true) => Ok(Strip::TooLate),
+                (true, _) => Some(Either::Left(png::strip(rows, true))),
+                (false, false) => {
+                    Some(Either::Right(jpeg::strip(rows, QUALITIES[0], self.sampling)))
+                }
+                (false, true) => None,
             }
         })?;
+        let Some(strips) = strips else { return Ok(None) };
         let (mut lossless, mut lossy) = (Vec::new(), Vec::new());
         for strip in strips {
-            match strip? {
-                Strip::Lossless(strip) => lossless.push(strip),
-                Strip::Lossy(strip) => lossy.push(strip),
-                Strip::TooLate => return Ok(None),
+            match strip {
+                Either::Left(strip) => lossless.push(strip?),
+                Either::Right(strip) => lossy.push(strip?),
             }
         }
         if lossy.is_empty() {

@@ -152,7 +152,7 @@ fn keep_compressed(source: &Source<'_>, policy: &Policy) -> Result<Option<Encode
     };
     if policy.reencode == Reencode::Always
         || file.length() > limit
-        || !source.scan(Scan::WhileOpaque)?
+        || !source.decodes_opaque(Scan::WhileOpaque)?
     {
         return Ok(None);
     }

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::geometry::Size;
 
-/// Red, green, blue and straight alpha. A CMYK source holds its four inks here until its colours
-/// are converted.
+/// Red, green, blue and straight alpha. Until its colours are converted, a JPEG may hold four inks
+/// here, or four samples of its [`Planes`](crate::decode::Planes).
 pub(crate) type Pixel = [u8; 4];
 
 /// Whether no pixel lets the background through.

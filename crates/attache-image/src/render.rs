@@ -10,13 +10,14 @@ mod pipeline;
 mod resize;
 
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use self::bands::Bands;
 pub(crate) use self::colour::ToSrgb;
 pub(crate) use self::orientation::Orientation;
-use self::pipeline::{MAX_BANDS_IN_FLIGHT, Pipeline};
+use self::pipeline::Pipeline;
 use crate::decode::{Form, Header, Source};
 use crate::error::ImageError;
 use crate::geometry::Size;
@@ -43,40 +44,41 @@ impl Job<'_> {
             let region = std::mem::take(&mut lock(&regions)[index as usize]);
             orientation.place(band, region);
             transparent.fetch_or(band.transparent, Relaxed);
+            ControlFlow::Continue(())
         })?;
         Ok(Raster { size, pixels, transparent: transparent.into_inner() })
     }
 
-    /// Whether its bands are the strips of the finished picture, as [`Self::stream`] needs.
-    pub(crate) fn can_stream(self) -> bool {
-        self.source.header.orientation.is_upright()
-            && self.bands().rows_per_band == strip_rows(self.target.width).min(self.target.height)
-    }
-
     /// Gives what `map` makes of each strip of the picture, which is never held whole. If the
     /// source may be transparent, the first strip is mapped before any other.
+    ///
+    /// It gives `None` as soon as `map` does, or if the picture cannot be made in strips.
     pub(crate) fn stream<T: Send>(
         self,
-        map: impl Fn(View<'_>) -> T + Sync,
-    ) -> Result<Vec<T>, ImageError> {
+        map: impl Fn(View<'_>) -> Option<T> + Sync,
+    ) -> Result<Option<Vec<T>>, ImageError> {
+        let (bands, Size { width, height }) = (self.bands(), self.target);
+        let bands_are_strips = bands.rows_per_band == strip_rows(width).min(height);
+        if !bands_are_strips || !self.source.header.orientation.is_upright() {
+            return Ok(None);
+        }
         let results = Mutex::new(BTreeMap::new());
         Pipeline::run(self, &|index, band| {
-            let result = map(band);
+            let Some(result) = map(band) else { return ControlFlow::Break(()) };
             lock(&results).insert(index, result);
+            ControlFlow::Continue(())
         })?;
-        Ok(std::mem::take(&mut *lock(&results)).into_values().collect())
+        let results = std::mem::take(&mut *lock(&results));
+        Ok((results.len() == bands.count() as usize).then(|| results.into_values().collect()))
     }
 
     /// The memory that rendering takes for bands and filter tables.
     pub(crate) fn working_bytes(header: &Header, target: Size) -> u64 {
-        let bands = Bands::new(header.size, target, header.orientation);
-        bands.bytes_per_band() * u64::from((MAX_BANDS_IN_FLIGHT + 1).min(bands.count()))
+        Bands::new(header.size, target, header.orientation).working_bytes()
     }
 
     fn form(self) -> Form {
-        let Source { header, codec } = self.source;
-        let wanted = self.target.transposed_if(header.orientation.transpose);
-        codec.cheaper_form(wanted).unwrap_or(Form::rgba(header.size))
+        self.source.form(self.target.transposed_if(self.source.header.orientation.transpose))
     }
 
     fn bands(self) -> Bands {

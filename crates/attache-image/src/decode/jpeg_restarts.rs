@@ -30,18 +30,19 @@ impl Restarts {
         file: &'a Patchwork<'_>,
         row: u32,
     ) -> Option<(Patchwork<'a>, u32)> {
+        // A scan too short to be a piece of its own is not worth sharing out.
         let [headers, scan, end] = file.pieces() else { return None };
         let across = self.size.width.div_ceil(self.unit.width);
         let down = self.size.height.div_ceil(self.unit.height);
         let latest = row.checked_sub(ROWS_SPOILED)? / self.unit.height;
-        let units_above =
+        let unit_rows_above =
             (1..=latest).rfind(|rows| (rows * across).is_multiple_of(self.interval))?;
-        let top = units_above * self.unit.height;
+        let top = unit_rows_above * self.unit.height;
 
         // The decoder pays no heed to the numbers in the markers, so any can be the first.
         let mut markers = memchr::memchr_iter(0xFF, scan)
             .filter(|&at| matches!(scan.get(at + 1), Some(0xD0..=0xD7)));
-        let passed = units_above * across / self.interval;
+        let passed = unit_rows_above * across / self.interval;
         let start = markers.nth(passed as usize - 1)? + 2;
         if passed as usize + markers.count() + 1 != (across * down).div_ceil(self.interval) as usize
         {

@@ -30,7 +30,7 @@ impl RowDecoder for ScanlineDecodeSession<'_, Reader<'_>> {
 pub(super) struct PlanarRows<'a> {
     session: RawDecodeSession<'a, Reader<'a>>,
     row_length: usize,
-    /// Each component's samples in the latest row of coding units, and its width.
+    /// Each component's samples in the latest row of coding units.
     stripes: Vec<Vec<u8>>,
     widths: Vec<usize>,
     stripe_height: usize,

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "this module is the edge of a C library")]
 
+use std::alloc::{Layout, handle_alloc_error};
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
@@ -36,8 +37,8 @@ pub(super) fn features(bitstream: &[u8]) -> Result<Features, ImageError> {
 /// Decodes to RGBA a few rows at a time.
 ///
 /// libwebp insists on a buffer for the whole picture, and fresh pages cost as much as decoding. So
-/// it gets a window of that size that slides back through memory twice as large. New rows always
-/// land at the middle, and the other pages are never touched.
+/// when there are several steps, that buffer is a window that slides back through memory twice its
+/// size. Each step's rows land at the middle, and only the pages that the largest needs are touched.
 pub(super) struct Decoder<'a> {
     decoder: NonNull<WebPIDecoder>,
     /// A leaked box, since the decoder keeps pointers into it.
@@ -76,7 +77,8 @@ impl<'a> Decoder<'a> {
         // SAFETY: `config` is initialised, and is freed only after the decoder.
         let decoder = unsafe { WebPIDecode(ptr::null(), 0, config.as_ptr()) };
         Ok(Self {
-            decoder: NonNull::new(decoder).expect("it fails only if out of memory"),
+            decoder: NonNull::new(decoder)
+                .unwrap_or_else(|| handle_alloc_error(Layout::new::<Self>())),
             config,
             bitstream,
             shown_bytes: 0,
@@ -97,7 +99,8 @@ impl<'a> Decoder<'a> {
         let (middle, done) = (self.memory.len() - whole, self.rows_out);
         let window = self.memory[middle - done * width..][..whole].as_flattened_mut();
         let (size, stride) = (window.len(), width as i32 * 4);
-        // SAFETY: libwebp is idle between calls, and the window holds the whole picture.
+        // SAFETY: `decode.h` lets an external buffer be moved between calls, while libwebp is idle,
+        // and the window holds the whole picture.
         unsafe {
             (*self.config.as_ptr()).output.u.RGBA =
                 WebPRGBABuffer { rgba: window.as_mut_ptr(), stride, size };

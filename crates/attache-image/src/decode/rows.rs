@@ -5,7 +5,7 @@ use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::raster::Pixel;
 
-/// Rows of pixels from the top down.
+/// Rows from the top down, in the [`Form`](super::Form) that was asked for.
 pub(crate) trait Rows: Send {
     /// Fills `out`, which is a whole number of rows long, with the next rows.
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError>;

@@ -13,6 +13,7 @@ use crate::raster::strip_rows;
 const MAX_BAND_PIXELS: u64 = 2 << 20;
 /// Each band repeats the filter's reach on both sides, so thinner ones would be mostly waste.
 const MIN_BAND_ROWS: u64 = 4;
+const SMALL_BAND_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) struct Bands {
@@ -62,9 +63,26 @@ impl Bands {
         (rows as u32).min(self.source.height)
     }
 
-    /// An upper bound on the pixels and filter weights that one band holds while it is resized.
-    pub(super) fn bytes_per_band(&self) -> u64 {
-        // A weight is kept as both `f64` and `i16`, and each source pixel is under six of them.
+    /// Whether many bands can be held at once, as they can for all but absurd shapes.
+    pub(super) fn are_small(&self) -> bool {
+        self.bytes_per_band() <= SMALL_BAND_BYTES
+    }
+
+    /// How many bands may wait for the pool or be with it.
+    pub(super) fn most_handed_on(&self) -> u32 {
+        if self.are_small() { 3 } else { 1 }
+    }
+
+    /// An upper bound on the memory of all the bands that are held at once.
+    pub(super) fn working_bytes(&self) -> u64 {
+        // Each decoder holds the band that it has read, and the start of the next.
+        let decoders = if self.are_small() { 2 } else { 1 };
+        self.bytes_per_band() * u64::from(self.count().min(self.most_handed_on() + 2 * decoders))
+    }
+
+    /// The pixels and filter weights that one band needs while it is resized.
+    fn bytes_per_band(&self) -> u64 {
+        // Each source pixel is under six weights, and one takes at most an `f64` and an `i16`.
         const WEIGHT_BYTES: u64 = 6 * 10;
         let source_rows = u64::from(self.most_source_rows());
         let (width, target_rows) = (u64::from(self.source.width), u64::from(self.rows_per_band));

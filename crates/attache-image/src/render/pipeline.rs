@@ -1,11 +1,13 @@
 //! Keeps every core busy with a decoder that only one can run.
 //!
-//! One thread of the pool decodes band after band, and leaves the rest of the work on each to the
-//! others. When they fall behind it does that work itself, so no thread waits for another.
+//! The thread that decodes leaves the rest of the work on each band to the shared pool. When the
+//! pool falls behind it does that work itself, which bounds memory without blocking.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+use rayon::Scope;
 
 use super::bands::{Band, Bands};
 use super::resize::{Resizer, Scratch};
@@ -15,11 +17,13 @@ use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::raster::{Pixel, View, is_opaque};
 
-/// The band that makes this many is finished by the thread that decoded it, which bounds memory.
-pub(super) const MAX_BANDS_IN_FLIGHT: u32 = 4;
+/// A picture up to this size is decoded in the pool, so that no more threads run than there are
+/// cores. A larger one would keep other pictures waiting, and stays on the calling thread.
+const BRIEF_PIXELS: u64 = 1 << 23;
 
-/// Takes each finished band and its index, in any order and on any thread.
-type Sink<'a> = &'a (dyn Fn(u32, View<'_>) + Sync);
+/// Takes each finished band and its index, on any thread, and may call off the rest. They come in
+/// any order, except that the first band of a source that may be transparent comes first.
+type Sink<'a> = &'a (dyn Fn(u32, View<'_>) -> ControlFlow<()> + Sync);
 
 pub(super) struct Pipeline<'a> {
     form: Form,
@@ -32,6 +36,7 @@ pub(super) struct Pipeline<'a> {
     spare_sources: Mutex<Vec<Vec<Pixel>>>,
     spare_scratch: Mutex<Vec<Scratch>>,
     in_flight: AtomicU32,
+    called_off: AtomicBool,
 }
 
 impl<'a> Pipeline<'a> {
@@ -47,6 +52,7 @@ impl<'a> Pipeline<'a> {
             spare_sources: Mutex::default(),
             spare_scratch: Mutex::default(),
             in_flight: AtomicU32::new(0),
+            called_off: AtomicBool::new(false),
         };
         pipeline.decode(&*job.source.codec)
     }
@@ -56,9 +62,15 @@ impl<'a> Pipeline<'a> {
         let (count, middle) = (self.bands.count(), self.bands.count() / 2);
         let split_row = self.bands.get(middle).source_rows.start;
         let decode = |codec: &dyn Codec, indices: Range<u32>| {
-            codec.decode(self.form, &mut |rows| self.distribute(rows, indices.clone()))
+            codec.decode(self.form, &mut |rows| {
+                if self.form.size.pixels() <= BRIEF_PIXELS {
+                    rayon::scope(|scope| self.distribute(rows, indices.clone(), scope))
+                } else {
+                    rayon::in_place_scope(|scope| self.distribute(rows, indices.clone(), scope))
+                }
+            })
         };
-        match codec.lower_part(split_row) {
+        match self.bands.are_small().then(|| codec.lower_part(split_row)).flatten() {
             None => decode(codec, 0..count),
             Some(lower) => {
                 let (upper, lower) =
@@ -69,37 +81,42 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Works through some bands, with `rows` at the start of the first.
-    fn distribute(&self, rows: &mut dyn Rows, indices: Range<u32>) -> Result<(), ImageError> {
+    fn distribute<'s>(
+        &'s self,
+        rows: &mut dyn Rows,
+        indices: Range<u32>,
+        scope: &Scope<'s>,
+    ) -> Result<(), ImageError> {
         let width = self.form.row_length() as usize;
-        rayon::scope(|scope| {
+        if indices.len() > 1 {
             scope.spawn(|_| self.resizer.prepare());
-            // It begins with the rows that the band shares with the one before.
-            let (mut next, mut shared) = (self.spare_source(), 0);
-            for index in indices.clone() {
-                let (band, mut source) = (self.bands.get(index), std::mem::take(&mut next));
-                source.resize(band.source_rows.len() * width, [0; 4]);
-                rows.read(&mut source[shared..])?;
-                if index + 1 == self.bands.count() {
-                    rows.finish()?;
-                } else {
-                    let passed =
-                        self.bands.get(index + 1).source_rows.start - band.source_rows.start;
-                    let overlap = &source[passed as usize * width..];
-                    (next, shared) = (self.spare_source(), overlap.len());
-                    next.resize(next.len().max(shared), [0; 4]);
-                    next[..shared].copy_from_slice(overlap);
-                }
-
-                let crowded = self.in_flight.fetch_add(1, Relaxed) + 1 >= MAX_BANDS_IN_FLIGHT;
-                let sink_needs_it_first = index == 0 && !self.opaque;
-                if crowded || sink_needs_it_first {
-                    self.finish(&band, source);
-                } else {
-                    scope.spawn(move |_| self.finish(&band, source));
-                }
+        }
+        // It begins with the rows that the band shares with the one before.
+        let (mut next, mut shared) = (self.spare_source(), 0);
+        for index in indices.take_while(|_| !self.called_off.load(Relaxed)) {
+            let (band, mut source) = (self.bands.get(index), std::mem::take(&mut next));
+            source.resize(band.source_rows.len() * width, [0; 4]);
+            rows.read(&mut source[shared..])?;
+            let is_last = index + 1 == self.bands.count();
+            if is_last {
+                rows.finish()?;
+            } else {
+                let passed = self.bands.get(index + 1).source_rows.start - band.source_rows.start;
+                let overlap = &source[passed as usize * width..];
+                (next, shared) = (self.spare_source(), overlap.len());
+                next.resize(next.len().max(shared), [0; 4]);
+                next[..shared].copy_from_slice(overlap);
             }
-            Ok(())
-        })
+
+            let crowded = self.in_flight.fetch_add(1, Relaxed) >= self.bands.most_handed_on();
+            let leads = index == 0 && !self.opaque;
+            if crowded || leads || is_last {
+                self.finish(&band, source);
+            } else {
+                scope.spawn(move |_| self.finish(&band, source));
+            }
+        }
+        Ok(())
     }
 
     fn spare_source(&self) -> Vec<Pixel> {
@@ -125,7 +142,9 @@ impl<'a> Pipeline<'a> {
                 .for_each(|p| *p = (u32::from_le_bytes(*p) | 0xFF << 24).to_le_bytes());
         }
         let size = Size::new(self.bands.target.width, band.target_rows.len() as u32);
-        (self.sink)(band.index, View { size, pixels, transparent });
+        if (self.sink)(band.index, View { size, pixels, transparent }).is_break() {
+            self.called_off.store(true, Relaxed);
+        }
         lock(&self.spare_sources).push(source);
         lock(&self.spare_scratch).push(scratch);
         self.in_flight.fetch_sub(1, Relaxed);

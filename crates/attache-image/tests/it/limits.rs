@@ -63,6 +63,7 @@ fn absurd_shapes_are_refused_from_the_header() {
     }
     assert_eq!(admit(&black_png(100_000, 1)).image.size, Size::new(2000, 1));
     assert_eq!(admit(&black_png(30_000, 2000)).image.size, Size::new(2000, 133), "a panorama");
+    assert_eq!(admit(&black_png(44_000, 1000)).image.size, Size::new(2000, 45), "a wider one");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Pictures large enough to be decoded, resized and compressed in many pieces.
 
-use attache_image::{Format, Policy, Reencode, normalize};
+use attache_image::{Format, ImageRequestPolicy, Policy, Reencode, derive, inspect, normalize};
 use attache_testkit::images::*;
 use image::{DynamicImage, ImageFormat};
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};
@@ -145,4 +145,18 @@ fn a_flat_colour_is_kept_at_any_ratio() {
             "{width}x{height}"
         );
     }
+}
+
+#[test]
+fn a_stored_jpeg_that_lacks_its_colour_scans_still_opens() {
+    let grey = photo(300, 200).grayscale();
+    let mut file = admit(&encoder(&grey).progressive(true).encode().unwrap()).image.bytes;
+    let frame = file.windows(4).position(|bytes| bytes == [0xFF, 0xC2, 0, 11]).unwrap();
+    (file[frame + 3], file[frame + 9]) = (17, 3);
+    file.splice(frame + 13..frame + 13, [2, 0x11, 0, 3, 0x11, 0]);
+    assert_eq!(refusal(&file, Policy::default()).code(), "corrupt_image");
+
+    let route = ImageRequestPolicy { max_width: 100, ..ImageRequestPolicy::default() };
+    assert!(psnr(&decode(&derive(&file, &Policy::default(), &route).unwrap().bytes), &grey) > 35.0);
+    inspect(file).unwrap();
 }
