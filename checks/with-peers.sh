@@ -12,7 +12,8 @@ root=$(realpath "$(dirname "$0")/..")
   npm install --silent --ignore-scripts --prefix "$root/target/peers" sharp @openai/codex opencode-ai
 python3 -m venv "$root/target/venv"
 "$root/target/venv/bin/pip" install --quiet --requirement "$root/checks/requirements.txt"
-cargo build --quiet --release --bins --examples --manifest-path "$root/Cargo.toml"
+cargo build --quiet --release --manifest-path "$root/Cargo.toml" \
+  --bins --example scripted-provider --example time-admission
 
 export PYTHONPATH=$root/checks
 exec unshare --net sh -c 'ip link set lo up && exec "$@"' sh "$root/target/venv/bin/python" "$@"

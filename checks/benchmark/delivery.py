@@ -1,4 +1,4 @@
-"""One attachment through each interface, from handing it over until the provider has the request."""
+"""One attachment through each interface, from handing it over until the provider has it."""
 
 import base64
 import json
