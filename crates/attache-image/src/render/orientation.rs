@@ -77,16 +77,19 @@ impl Orientation {
         let (width, band) = (band.size.width as usize, band.pixels);
         for (index, piece) in region.into_iter().enumerate() {
             if self.transpose {
-                piece
-                    .iter_mut()
-                    .zip(band.chunks_exact(width))
-                    .for_each(|(to, row)| *to = row[index]);
+                self.fill(piece, band.chunks_exact(width).map(|row| &row[index]));
             } else {
-                piece.copy_from_slice(&band[index * width..][..width]);
+                self.fill(piece, &band[index * width..][..width]);
             }
-            if self.mirror_x {
-                piece.reverse();
-            }
+        }
+    }
+
+    /// Reversing a piece afterwards would wait for its writes to reach memory.
+    fn fill<'a>(self, piece: &mut [Pixel], pixels: impl IntoIterator<Item = &'a Pixel>) {
+        if self.mirror_x {
+            piece.iter_mut().rev().zip(pixels).for_each(|(to, from)| *to = *from);
+        } else {
+            piece.iter_mut().zip(pixels).for_each(|(to, from)| *to = *from);
         }
     }
 }
