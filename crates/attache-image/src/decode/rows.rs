@@ -88,7 +88,11 @@ fn widen(samples: &[u8], channels: usize, out: &mut [Pixel]) {
     match channels {
         1 => each(samples, out, |[grey]| [grey, grey, grey, 255]),
         2 => each(samples, out, |[grey, alpha]| [grey, grey, grey, alpha]),
-        3 => each(samples, out, |[red, green, blue]| [red, green, blue, 255]),
+        3 => {
+            let count = out.len() as u32;
+            yuv::rgb_to_rgba(samples, count * 3, out.as_flattened_mut(), count * 4, count, 1)
+                .expect("both hold the same number of pixels");
+        }
         _ => out.as_flattened_mut().copy_from_slice(samples),
     }
 }

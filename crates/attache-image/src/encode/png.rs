@@ -33,14 +33,15 @@ impl Strip {
 }
 
 pub(super) fn strip(view: View<'_>, alpha: bool) -> Result<Strip, ImageError> {
-    let rgb: Vec<[u8; 3]>;
-    let (samples, channels) = if alpha {
-        (view.pixels.as_flattened(), 4)
+    let (Size { width, height }, rgba) = (view.size, view.pixels.as_flattened());
+    let filtered = if alpha {
+        filter(rgba, width as usize * 4, 4)
     } else {
-        rgb = view.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
-        (rgb.as_flattened(), 3)
+        let mut rgb = vec![0; view.pixels.len() * 3];
+        yuv::rgba_to_rgb(rgba, width * 4, &mut rgb, width * 3, width, height)
+            .expect("both hold the same number of pixels");
+        filter(&rgb, width as usize * 3, 3)
     };
-    let filtered = filter(samples, view.size.width as usize * channels, channels);
     let mut deflater = DeflateEncoder::new(Vec::new(), LEVEL);
     deflater.write_all(&filtered).and_then(|()| deflater.flush()).map_err(ImageError::corrupt)?;
     let compressed = std::mem::take(deflater.get_mut());

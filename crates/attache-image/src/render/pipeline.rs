@@ -20,6 +20,8 @@ use crate::raster::{Pixel, View, is_opaque};
 /// A picture up to this size is decoded in the pool, so that no more threads run than there are
 /// cores. A larger one would keep other pictures waiting, and stays on the calling thread.
 const BRIEF_PIXELS: u64 = 1 << 23;
+/// What lies between rows must not pass for transparency.
+const PADDING: Pixel = [255; 4];
 
 /// Takes each finished band and its index, on any thread, and may call off the rest. They come in
 /// any order, except that the first band of a source that may be transparent comes first.
@@ -87,7 +89,7 @@ impl<'a> Pipeline<'a> {
         indices: Range<u32>,
         scope: &Scope<'s>,
     ) -> Result<(), ImageError> {
-        let width = self.form.row_length() as usize;
+        let (length, stride) = (self.form.row_length() as usize, self.resizer.stride());
         if indices.len() > 1 {
             scope.spawn(|_| self.resizer.prepare());
         }
@@ -95,16 +97,18 @@ impl<'a> Pipeline<'a> {
         let (mut next, mut shared) = (self.spare_source(), 0);
         for index in indices.take_while(|_| !self.called_off.load(Relaxed)) {
             let (band, mut source) = (self.bands.get(index), std::mem::take(&mut next));
-            source.resize(band.source_rows.len() * width, [0; 4]);
-            rows.read(&mut source[shared..])?;
+            source.resize(band.source_rows.len() * stride, PADDING);
+            source[shared..]
+                .chunks_mut(stride)
+                .try_for_each(|row| rows.read(&mut row[..length]))?;
             let is_last = index + 1 == self.bands.count();
             if is_last {
                 rows.finish()?;
             } else {
                 let passed = self.bands.get(index + 1).source_rows.start - band.source_rows.start;
-                let overlap = &source[passed as usize * width..];
+                let overlap = &source[passed as usize * stride..];
                 (next, shared) = (self.spare_source(), overlap.len());
-                next.resize(next.len().max(shared), [0; 4]);
+                next.resize(next.len().max(shared), PADDING);
                 next[..shared].copy_from_slice(overlap);
             }
 
@@ -120,7 +124,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn spare_source(&self) -> Vec<Pixel> {
-        let most = self.bands.most_source_rows() as usize * self.form.row_length() as usize;
+        let most = self.bands.most_source_rows() as usize * self.resizer.stride();
         lock(&self.spare_sources).pop().unwrap_or_else(|| Vec::with_capacity(most))
     }
 

@@ -37,6 +37,15 @@ impl Resizer {
         Self { bands, form, horizontal: OnceLock::new() }
     }
 
+    /// How far apart to keep source rows. At a multiple of 1 KiB, as on a 5K screen, the rows that
+    /// the filter reads compete for the same few places in the cache, which halves its speed.
+    pub(super) fn stride(&self) -> usize {
+        const CACHE_LINE_PIXELS: usize = 16;
+        let length = self.form.row_length() as usize;
+        let collides = self.bands.source != self.bands.target && length.is_multiple_of(256);
+        if collides { length + CACHE_LINE_PIXELS } else { length }
+    }
+
     /// Works out the weights ahead of the first band.
     pub(super) fn prepare(&self) {
         if self.bands.source != self.bands.target {
@@ -62,7 +71,7 @@ impl Resizer {
         shortened.resize(from_width * full_rows, [0; 4]);
         narrowed.resize(to_width * full_rows, [0; 4]);
 
-        let (mut source, alpha) = (typed(source, self.form.row_length()), MulDiv::new());
+        let (mut source, alpha) = (typed(source, self.stride() as u32), MulDiv::new());
         if blended {
             alpha.multiply_alpha_inplace_typed(&mut source).expect("RGBA has alpha");
         }

@@ -51,6 +51,21 @@ fn every_kind_of_jpeg_shrinks_to_the_same_picture() {
 }
 
 #[test]
+fn a_picture_whose_rows_are_padded_shrinks_like_any_other() {
+    let picture = photo(1024, 700);
+    let with_alpha = DynamicImage::from(picture.to_rgba8());
+    let files =
+        [jpeg(&picture), png(&picture), png(&with_alpha), encode(&with_alpha, ImageFormat::WebP)];
+    for file in files {
+        let admitted = normalize(&file, &within(400)).unwrap().image;
+        assert!(!admitted.transparent && psnr(&decode(&admitted.bytes), &picture) > 38.0);
+    }
+    let veil = png(&solid(1024, 700, [200, 100, 0, 102]));
+    let admitted = normalize(&veil, &within(400)).unwrap().image;
+    assert!(decode(&admitted.bytes) == solid(400, 273, [200, 100, 0, 102]));
+}
+
+#[test]
 fn restart_markers_change_nothing() {
     let picture = noise(801, 603, 1);
     let grey = picture.grayscale();
