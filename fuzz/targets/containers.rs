@@ -1,8 +1,8 @@
-//! A rebuilt JPEG or PNG is a fixed point of admission.
+//! A rebuilt JPEG or PNG is a fixed point of admission, and opens again from the store.
 
 #![no_main]
 
-use attache_content::image::{Policy, measure, normalize};
+use attache_content::image::{Policy, inspect, measure, normalize};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if measure(bytes).is_ok_and(|(_, size)| size.pixels() <= 1 << 16)
@@ -10,5 +10,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     {
         let again = normalize(&admitted.image.bytes, &Policy::default()).unwrap();
         assert!(again.image == admitted.image && !again.changes.stripped);
+        assert!(inspect(again.image.bytes).unwrap() == admitted.image);
     }
 });
