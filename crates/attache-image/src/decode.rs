@@ -193,18 +193,15 @@ impl Source<'_> {
 
     /// Decodes the picture to find out, without keeping it.
     pub(crate) fn decodes_opaque(&self, extent: Scan) -> Result<bool, ImageError> {
-        const ROWS_AT_ONCE: u32 = 16;
         let Header { size, opaque: known_opaque, .. } = self.header;
         // Where no pixel is looked at, any form will do.
         let form = if known_opaque { self.form(Size::new(1, 1)) } else { Form::rgba(size) };
         let mut opaque = true;
         self.codec.decode(form, &mut |rows| {
-            let mut buffer = Vec::new();
-            for top in (0..form.size.height).step_by(ROWS_AT_ONCE as usize) {
-                let count = ROWS_AT_ONCE.min(form.size.height - top);
-                buffer.resize(form.row_length() as usize * count as usize, [0; 4]);
-                rows.read(&mut buffer)?;
-                opaque = opaque && (known_opaque || is_opaque(&buffer));
+            let mut row = vec![[0; 4]; form.row_length() as usize];
+            for _ in 0..form.size.height {
+                rows.read(&mut row)?;
+                opaque = opaque && (known_opaque || is_opaque(&row));
                 if !opaque && extent == Scan::WhileOpaque {
                     return Ok(());
                 }

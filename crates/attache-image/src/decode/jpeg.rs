@@ -206,7 +206,7 @@ impl Codec for Jpeg<'_> {
             drop(decoder);
             return lend(&mut SliceRows::new(samples, output.num_components()));
         }
-        lend(&mut Widened::new(decoder.scanline_output(), self.size.width, output.num_components()))
+        lend(&mut Widened::new(decoder.scanline_output(), output.num_components()))
     }
 
     /// Planes repeat subsampled colour instead of interpolating it, which shows unless the picture

@@ -29,7 +29,6 @@ impl RowDecoder for ScanlineDecodeSession<'_, Reader<'_>> {
 /// Rows as [`Planes`]. Where two rows share their colour samples, each gets a copy.
 pub(super) struct PlanarRows<'a> {
     session: RawDecodeSession<'a, Reader<'a>>,
-    row_length: usize,
     /// Each component's samples in the latest row of coding units.
     stripes: Vec<Vec<u8>>,
     widths: Vec<usize>,
@@ -49,7 +48,6 @@ impl<'a> PlanarRows<'a> {
         let stripes = components.iter().map(|c| vec![0; c.width * c.vertical_sampling_factor * 8]);
         let mut rows = Self {
             session,
-            row_length: planes.row_length() as usize,
             stripes: stripes.collect(),
             widths: components.iter().map(|component| component.width).collect(),
             stripe_height: stripe_height as usize,
@@ -76,19 +74,16 @@ impl<'a> PlanarRows<'a> {
 
 impl Rows for PlanarRows<'_> {
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
-        for row in out.chunks_mut(self.row_length) {
-            if self.next_row == self.stripe_height {
-                self.refill()?;
-            }
-            let mut start = 0;
-            for (stripe, &width) in self.stripes.iter().zip(&self.widths) {
-                let y = self.next_row * (stripe.len() / width) / self.stripe_height;
-                row.as_flattened_mut()[start..][..width]
-                    .copy_from_slice(&stripe[y * width..][..width]);
-                start += width;
-            }
-            self.next_row += 1;
+        if self.next_row == self.stripe_height {
+            self.refill()?;
         }
+        let mut start = 0;
+        for (stripe, &width) in self.stripes.iter().zip(&self.widths) {
+            let y = self.next_row * (stripe.len() / width) / self.stripe_height;
+            out.as_flattened_mut()[start..][..width].copy_from_slice(&stripe[y * width..][..width]);
+            start += width;
+        }
+        self.next_row += 1;
         Ok(())
     }
 

@@ -128,16 +128,12 @@ impl<'a> Decoder<'a> {
 }
 
 impl Rows for Decoder<'_> {
-    fn read(&mut self, mut out: &mut [Pixel]) -> Result<(), ImageError> {
-        while !out.is_empty() {
-            if self.unread.is_empty() {
-                self.step()?;
-            }
-            let count = out.len().min(self.unread.len());
-            let (now, later) = out.split_at_mut(count);
-            now.copy_from_slice(&self.memory[self.unread.start..][..count]);
-            (self.unread.start, out) = (self.unread.start + count, later);
+    fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
+        while self.unread.is_empty() {
+            self.step()?;
         }
+        out.copy_from_slice(&self.memory[self.unread.start..][..out.len()]);
+        self.unread.start += out.len();
         Ok(())
     }
 }

@@ -169,11 +169,7 @@ impl Codec for Png<'_> {
             reader.next_frame(&mut samples).map_err(damaged)?;
             return self.frame.lend(self.canvas, &mut SliceRows::new(samples, channels), consume);
         }
-        self.frame.lend(
-            self.canvas,
-            &mut Widened::new(reader, self.frame.size.width, channels),
-            consume,
-        )
+        self.frame.lend(self.canvas, &mut Widened::new(reader, channels), consume)
     }
 
     fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {

@@ -7,7 +7,7 @@ use crate::raster::Pixel;
 
 /// Rows from the top down, in the [`Form`](super::Form) that was asked for.
 pub(crate) trait Rows: Send {
-    /// Fills `out`, which is a whole number of rows long, with the next rows.
+    /// Fills `out`, which is one row long, with the next row.
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError>;
 
     /// Checks whatever follows the last row.
@@ -42,7 +42,6 @@ impl<B: AsRef<[u8]> + Send> Rows for SliceRows<B> {
 /// Rows from a decoder that writes one row of one to four 8-bit channels at a time.
 pub(super) struct Widened<D> {
     decoder: D,
-    width: usize,
     channels: usize,
     narrow_row: Vec<u8>,
 }
@@ -54,22 +53,19 @@ pub(super) trait RowDecoder: Send {
 }
 
 impl<D> Widened<D> {
-    pub(super) fn new(decoder: D, width: u32, channels: usize) -> Self {
-        Self { decoder, width: width as usize, channels, narrow_row: Vec::new() }
+    pub(super) fn new(decoder: D, channels: usize) -> Self {
+        Self { decoder, channels, narrow_row: Vec::new() }
     }
 }
 
 impl<D: RowDecoder> Rows for Widened<D> {
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
-        for row in out.chunks_mut(self.width) {
-            if self.channels == 4 {
-                self.decoder.read_row(row.as_flattened_mut())?;
-            } else {
-                self.narrow_row.resize(self.width * self.channels, 0);
-                self.decoder.read_row(&mut self.narrow_row)?;
-                widen(&self.narrow_row, self.channels, row);
-            }
+        if self.channels == 4 {
+            return self.decoder.read_row(out.as_flattened_mut());
         }
+        self.narrow_row.resize(out.len() * self.channels, 0);
+        self.decoder.read_row(&mut self.narrow_row)?;
+        widen(&self.narrow_row, self.channels, out);
         Ok(())
     }
 
@@ -129,14 +125,12 @@ impl Frame {
         if self.size == canvas {
             return consume(rows);
         }
-        let width = canvas.width as usize;
-        consume(&mut CanvasRows { frame: self, width, next_row: 0, rows })
+        consume(&mut CanvasRows { frame: self, next_row: 0, rows })
     }
 }
 
 struct CanvasRows<'a> {
     frame: Frame,
-    width: usize,
     next_row: u32,
     rows: &'a mut dyn Rows,
 }
@@ -145,12 +139,10 @@ impl Rows for CanvasRows<'_> {
     fn read(&mut self, out: &mut [Pixel]) -> Result<(), ImageError> {
         let Frame { left, top, size } = self.frame;
         out.fill([0; 4]);
-        for row in out.chunks_mut(self.width) {
-            if (top..top + size.height).contains(&self.next_row) {
-                self.rows.read(&mut row[left as usize..][..size.width as usize])?;
-            }
-            self.next_row += 1;
+        if (top..top + size.height).contains(&self.next_row) {
+            self.rows.read(&mut out[left as usize..][..size.width as usize])?;
         }
+        self.next_row += 1;
         Ok(())
     }
 

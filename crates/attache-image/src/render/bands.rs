@@ -41,6 +41,10 @@ impl Bands {
         Self { source, target, rows_per_band: rows as u32 }
     }
 
+    pub(super) fn are_resized(&self) -> bool {
+        self.source != self.target
+    }
+
     pub(super) fn count(&self) -> u32 {
         self.target.height.div_ceil(self.rows_per_band)
     }
@@ -86,7 +90,7 @@ impl Bands {
         const WEIGHT_BYTES: u64 = 6 * 10;
         let source_rows = u64::from(self.most_source_rows());
         let (width, target_rows) = (u64::from(self.source.width), u64::from(self.rows_per_band));
-        if self.source == self.target {
+        if !self.are_resized() {
             return width * source_rows * 4;
         }
         let pixels =

@@ -42,13 +42,13 @@ impl Resizer {
     pub(super) fn stride(&self) -> usize {
         const CACHE_LINE_PIXELS: usize = 16;
         let length = self.form.row_length() as usize;
-        let collides = self.bands.source != self.bands.target && length.is_multiple_of(256);
+        let collides = self.bands.are_resized() && length.is_multiple_of(256);
         if collides { length + CACHE_LINE_PIXELS } else { length }
     }
 
     /// Works out the weights ahead of the first band.
     pub(super) fn prepare(&self) {
-        if self.bands.source != self.bands.target {
+        if self.bands.are_resized() {
             self.horizontal();
         }
     }
@@ -62,10 +62,10 @@ impl Resizer {
         blended: bool,
         Scratch { planar, shortened, narrowed }: &'a mut Scratch,
     ) -> &'a mut [Pixel] {
-        let Bands { source: from, target: to, rows_per_band } = self.bands;
-        if from == to {
+        if !self.bands.are_resized() {
             return source;
         }
+        let Bands { source: from, target: to, rows_per_band } = self.bands;
         let (from_width, to_width) = (from.width as usize, to.width as usize);
         let (rows, full_rows) = (band.target_rows.len(), rows_per_band as usize);
         shortened.resize(from_width * full_rows, [0; 4]);
