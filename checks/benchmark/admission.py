@@ -13,9 +13,10 @@ from agents import PEERS
 from harness import ROOT
 from PIL import Image, ImageChops, ImageCms, ImageOps, ImageStat
 
-from .measure import Rows, milliseconds
+from .measure import Rows, in_turns, milliseconds
 
 SIDE = 2000
+ROUNDS = 4
 
 
 def pillow(source: bytes) -> None:
@@ -60,6 +61,18 @@ def group(file: Path) -> str:
     return image.format
 
 
+def time_each(file: Path, ours: Path, theirs: Path) -> list[float]:
+    """The times of Attaché, the plain recipe, sharp and Pillow. Results go to the two folders."""
+    transparent = is_transparent(Image.open(file).convert("RGBA"))
+    commands = (
+        [ROOT / "target/release/examples/time-admission", ours, file],
+        ["node", Path(__file__).with_name("sharp.cjs"), theirs, file, str(transparent)],
+    )
+    env = os.environ | {"NODE_PATH": str(PEERS)}
+    printed = b"".join(subprocess.check_output(command, env=env) for command in commands)
+    return [*map(float, printed.split()), milliseconds(partial(pillow, file.read_bytes()), 5, min)]
+
+
 def table(files: list[Path]) -> Rows:
     yield [
         "File",
@@ -75,18 +88,10 @@ def table(files: list[Path]) -> Rows:
         ours, theirs = Path(folder, "ours"), Path(folder, "sharp")
         ours.mkdir()
         theirs.mkdir()
-        timer = [ROOT / "target/release/examples/time-admission", ours]
-        sharp = ["node", Path(__file__).with_name("sharp.cjs"), theirs]
-        env, ratios, sizes = os.environ | {"NODE_PATH": str(PEERS)}, {}, []
-        for file in files:
-            full_size = reference(file)
-            times = [
-                *map(float, subprocess.check_output([*timer, file]).split()),
-                float(
-                    subprocess.check_output([*sharp, file, str(is_transparent(full_size))], env=env)
-                ),
-                milliseconds(partial(pillow, file.read_bytes()), 7, min),
-            ]
+        rounds = in_turns([partial(time_each, file, ours, theirs) for file in files], ROUNDS)
+        ratios, sizes = {}, []
+        for file, attempts in zip(files, rounds, strict=True):
+            full_size, times = reference(file), [*map(min, *attempts)]
             ratios[file] = min(times[2:]) / times[0]
             results = [ours / file.name, theirs / file.name]
             sizes.append([result.stat().st_size / 1000 for result in results])

@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import TypeVar
 
 from harness import TOKEN, Harness
 from PIL import Image
 
 Rows = Iterator[list[str]]
+T = TypeVar("T")
 
 
 @dataclass
@@ -50,6 +52,11 @@ def milliseconds(work: Callable[[], object], runs: int, pick: Callable = median)
         return (time.perf_counter() - start) * 1e3
 
     return pick([once() for _ in range(runs)])
+
+
+def in_turns(contenders: list[Callable[[], T]], rounds: int) -> list[tuple[T, ...]]:
+    """Each one's results. They take turns, so that a slow spell of the machine falls on all."""
+    return list(zip(*([run() for run in contenders] for _ in range(rounds)), strict=True))
 
 
 def nearest(files: list[Path], suffix: str, megapixels: float) -> Path:

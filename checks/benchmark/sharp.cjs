@@ -16,7 +16,7 @@ const admit = (bytes) => {
   sharp.concurrency(require("node:os").availableParallelism());
   const bytes = readFileSync(file);
   let best = Infinity;
-  for (let run = 0; run < 7; run++) {
+  for (let run = 0; run < 5; run++) {
     const start = performance.now();
     const result = await admit(bytes);
     best = Math.min(best, performance.now() - start);

@@ -2,19 +2,21 @@
 
 import os
 import time
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
 from agents import Codex
 from harness import Harness
 
-from .measure import Rows, Usage, empty_store, nearest, usage
+from .measure import Rows, Usage, empty_store, in_turns, nearest, usage
 
 RUNS = 11
 
 
 def until_request(harness: Harness, command: list[str], images: int) -> Usage:
     empty_store(harness)
+    os.sync()  # Or its own syncs wait for what the run before has written.
     start = time.time()
     used = usage(harness, command)
     request = harness.take(images=False)[0]
@@ -22,9 +24,7 @@ def until_request(harness: Harness, command: list[str], images: int) -> Usage:
     return Usage(request["arrived"] - start, used.mebibytes, used.cores)
 
 
-def typical(harness: Harness, command: list[str], images: int) -> Usage:
-    os.sync()  # Or its own syncs wait for what the step before has written.
-    runs = [until_request(harness, command, images) for _ in range(RUNS + 1)][1:]
+def typical(runs: tuple[Usage, ...]) -> Usage:
     return Usage(median(run.seconds for run in runs), max(run.mebibytes for run in runs), 0)
 
 
@@ -37,7 +37,8 @@ def table(files: list[Path]) -> Rows:
         for chosen in ([], [nearest(files, ".jpg", 12)], [nearest(files, ".png", 5.2)]):
             run = [harness.binary, "run", "Describe", "--model=openai-responses/vision"]
             commands = [*run, *(f"--file={file}" for file in chosen)], codex.command(chosen)
-            ours, theirs = (typical(harness, command, len(chosen)) for command in commands)
+            agents = [partial(until_request, harness, command, len(chosen)) for command in commands]
+            ours, theirs = (typical(runs[1:]) for runs in in_turns(agents, RUNS + 1))
             ratios.append(theirs.seconds / ours.seconds)
             yield [
                 chosen[0].name if chosen else "None",

@@ -1,5 +1,5 @@
-//! `time-admission OUT FILE` saves the admitted file in the folder `OUT`. It prints the best time
-//! of admission in milliseconds, then that of a plain decode, resize and encode with `image`.
+//! `time-admission OUT FILE` saves the admitted file in the folder `OUT`. It prints the best of five
+//! admissions in milliseconds, then the time of a plain decode, resize and encode with `image`.
 
 #![allow(clippy::print_stdout, reason = "a benchmark reports")]
 
@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [out, file] = &arguments[..] else { return Err("name a folder and an image".into()) };
     let bytes = std::fs::read(file)?;
     let admit = || normalize(&bytes, &Policy::default());
-    println!("{} {}", best_of(7, admit), best_of(2, || plain_recipe(&bytes)));
+    println!("{} {}", best_of(5, admit), best_of(1, || plain_recipe(&bytes)));
     std::fs::write(out.join(file.file_name().unwrap_or_default()), admit()?.image.bytes)?;
     Ok(())
 }
