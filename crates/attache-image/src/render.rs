@@ -5,17 +5,18 @@
 
 mod bands;
 mod colour;
+mod columns;
 mod orientation;
 mod pipeline;
 mod resize;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use self::bands::Bands;
 pub(crate) use self::colour::ToSrgb;
+use self::columns::Columns;
 pub(crate) use self::orientation::Orientation;
 use self::pipeline::Pipeline;
 use crate::decode::{Form, Header, Source};
@@ -35,24 +36,12 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     /// Makes the whole picture.
     pub(crate) fn render(self) -> Result<Raster, ImageError> {
-        let (size, orientation) = (self.target, self.source.header.orientation);
-        let mut pixels = vec![[0; 4]; size.pixels() as usize];
-        let regions =
-            Mutex::new(orientation.regions(&mut pixels, size, self.bands().rows_per_band));
-        let transparent = AtomicBool::new(false);
-        Pipeline::run(self, &|index, band| {
-            let region = std::mem::take(&mut lock(&regions)[index as usize]);
-            orientation.place(band, region);
-            transparent.fetch_or(band.transparent, Relaxed);
-            ControlFlow::Continue(())
-        })?;
-        Ok(Raster { size, pixels, transparent: transparent.into_inner() })
+        Columns::render(self).map(Columns::into_raster)
     }
 
-    /// Gives what `map` makes of each strip of the picture, which is never held whole. If the
-    /// source may be transparent, the first strip is mapped before any other.
-    ///
-    /// It gives `None` as soon as `map` does, or if the picture cannot be made in strips.
+    /// Gives what `map` makes of each strip of the picture, or `None` as soon as it does. An upright
+    /// picture of an ordinary shape is never held whole, so a strip knows only of its own
+    /// transparency. If there may be any, the first strip is mapped before the others.
     pub(crate) fn stream<T: Send>(
         self,
         map: impl Fn(View<'_>) -> Option<T> + Sync,
@@ -60,7 +49,7 @@ impl Job<'_> {
         let (bands, Size { width, height }) = (self.bands(), self.target);
         let bands_are_strips = bands.rows_per_band == strip_rows(width).min(height);
         if !bands_are_strips || !self.source.header.orientation.is_upright() {
-            return Ok(None);
+            return Ok(Columns::render(self)?.map_strips(map));
         }
         let results = Mutex::new(BTreeMap::new());
         Pipeline::run(self, &|index, band| {

@@ -33,7 +33,7 @@ pub(super) struct Band {
 impl Bands {
     pub(super) fn new(source: Size, upright_target: Size, orientation: Orientation) -> Self {
         let target = upright_target.transposed_if(orientation.transpose);
-        // Transposed rows become columns, and narrow columns are slow to write.
+        // Transposed rows become columns, and narrow columns are slow to gather.
         let wanted = strip_rows(target.width) * if orientation.transpose { 2 } else { 1 };
         let most =
             (MAX_BAND_PIXELS * u64::from(target.height) / source.pixels()).max(MIN_BAND_ROWS);

@@ -1,4 +1,4 @@
-//! The eight EXIF orientations, applied as each band is written into the result.
+//! The eight EXIF orientations, applied to one band at a time.
 
 use image::metadata::Orientation as Exif;
 
@@ -36,60 +36,31 @@ impl Orientation {
         self == Self::default()
     }
 
-    /// Divides an upright picture into the rectangles that successive bands of `band_rows` stored
-    /// rows land in. Each is a list of row pieces, in the order that [`Self::place`] fills them.
-    pub(super) fn regions(
-        self,
-        pixels: &mut [Pixel],
-        size: Size,
-        band_rows: u32,
-    ) -> Vec<Vec<&mut [Pixel]>> {
-        let band_rows = band_rows as usize;
-        let stored_rows = size.transposed_if(self.transpose).height as usize;
-        let mut regions: Vec<Vec<_>> = Vec::new();
-        let pieces = if self.transpose { size.height as usize } else { band_rows };
-        regions.resize_with(stored_rows.div_ceil(band_rows), || Vec::with_capacity(pieces));
-
-        let mut rows: Vec<_> = pixels.chunks_mut(size.width as usize).collect();
-        if self.mirror_y {
-            rows.reverse();
-        }
-        for (y, row) in rows.into_iter().enumerate() {
-            if !self.transpose {
-                regions[y / band_rows].push(row);
-            } else if self.mirror_x {
-                regions
-                    .iter_mut()
-                    .zip(row.rchunks_mut(band_rows))
-                    .for_each(|(to, piece)| to.push(piece));
-            } else {
-                regions
-                    .iter_mut()
-                    .zip(row.chunks_mut(band_rows))
-                    .for_each(|(to, piece)| to.push(piece));
-            }
-        }
-        regions
+    /// Whether the first stored row ends up at the bottom or on the right.
+    pub(super) fn reverses_rows(self) -> bool {
+        if self.transpose { self.mirror_x } else { self.mirror_y }
     }
 
-    /// Writes a band of stored rows into its region.
-    pub(super) fn place(self, band: View<'_>, region: Vec<&mut [Pixel]>) {
+    /// Writes a band of stored rows as an upright picture of its own.
+    pub(super) fn turn(self, band: View<'_>, out: &mut [Pixel]) {
+        let Size { width: out_width, height } = band.size.transposed_if(self.transpose);
         let (width, band) = (band.size.width as usize, band.pixels);
-        for (index, piece) in region.into_iter().enumerate() {
+        for (y, row) in out.chunks_mut(out_width as usize).enumerate() {
+            let index = if self.mirror_y { height as usize - 1 - y } else { y };
             if self.transpose {
-                self.fill(piece, band.chunks_exact(width).map(|row| &row[index]));
+                self.fill(row, band.chunks_exact(width).map(|stored| &stored[index]));
             } else {
-                self.fill(piece, &band[index * width..][..width]);
+                self.fill(row, &band[index * width..][..width]);
             }
         }
     }
 
-    /// Reversing a piece afterwards would wait for its writes to reach memory.
-    fn fill<'a>(self, piece: &mut [Pixel], pixels: impl IntoIterator<Item = &'a Pixel>) {
+    /// Reversing a row afterwards would wait for its writes to reach memory.
+    fn fill<'a>(self, row: &mut [Pixel], pixels: impl IntoIterator<Item = &'a Pixel>) {
         if self.mirror_x {
-            piece.iter_mut().rev().zip(pixels).for_each(|(to, from)| *to = *from);
+            row.iter_mut().rev().zip(pixels).for_each(|(to, from)| *to = *from);
         } else {
-            piece.iter_mut().zip(pixels).for_each(|(to, from)| *to = *from);
+            row.iter_mut().zip(pixels).for_each(|(to, from)| *to = *from);
         }
     }
 }

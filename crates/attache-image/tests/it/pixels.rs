@@ -30,6 +30,25 @@ fn every_orientation_is_applied_once_in_all_three_containers() {
 }
 
 #[test]
+fn turning_moves_every_pixel_exactly_whether_or_not_the_page_is_tiled() {
+    // No side is a whole number of bands, and one clear pixel a row keeps every tile lossless.
+    for height in [1001, 4501] {
+        let mut upright = noise(101, height, 1).into_rgba8();
+        upright.rows_mut().for_each(|mut row| *row.next().unwrap() = Rgba([0; 4]));
+        let upright = DynamicImage::from(upright);
+        let expected = admit(&png(&upright));
+        assert_eq!(expected.tiles.is_empty(), height == 1001);
+        for (code, inverse) in [(2, 2), (3, 3), (4, 4), (5, 5), (6, 8), (7, 7), (8, 6)] {
+            let mut stored = upright.clone();
+            stored.apply_orientation(Orientation::from_exif(inverse).unwrap());
+            let admitted = admit(&png_with(&png(&stored), b"eXIf", &exif(code)));
+            let is_same = admitted.image == expected.image && admitted.tiles == expected.tiles;
+            assert!(is_same, "orientation {code}, {height} rows");
+        }
+    }
+}
+
+#[test]
 fn a_resize_in_many_bands_matches_the_plain_one_in_every_orientation() {
     // Noise shows any seam between bands, and one clear pixel keeps the output lossless.
     let mut stored = noise(1300, 1100, 1).into_rgba8();
