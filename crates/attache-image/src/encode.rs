@@ -15,7 +15,7 @@ use crate::error::ImageError;
 use crate::format::Format;
 use crate::geometry::Size;
 use crate::raster::{Raster, View, strip_rows};
-use crate::render::{self, Job};
+use crate::render::{self, Job, Strips};
 
 /// The largest opaque image that is worth its bytes as a PNG.
 pub(crate) const MAX_LOSSLESS_BYTES: u64 = 1 << 20;
@@ -55,9 +55,10 @@ impl Ladder {
 
     /// Renders and encodes. Nearly every picture fits at the first try, which is made as it is decoded.
     pub(crate) fn encode_job(&self, job: Job<'_>) -> Result<Encoded, ImageError> {
-        match self.encode_streamed(job)? {
+        let picture = job.strips()?;
+        match self.first_try(&picture, job.target)? {
             Some(encoded) if encoded.bytes.len() as u64 <= self.limit => Ok(encoded),
-            _ => self.encode(job.render()?.view()),
+            _ => self.encode(picture.into_raster()?.view()),
         }
     }
 
@@ -100,9 +101,9 @@ impl Ladder {
     }
 
     /// The first strip decides between JPEG and PNG. Gives `None` if transparency begins below it.
-    fn encode_streamed(&self, job: Job<'_>) -> Result<Option<Encoded>, ImageError> {
+    fn first_try(&self, picture: &Strips<'_>, size: Size) -> Result<Option<Encoded>, ImageError> {
         let first_is_transparent = OnceLock::new();
-        let strips = job.stream(|rows| {
+        let strips = picture.map(|rows| {
             match (first_is_transparent.get_or_init(|| rows.transparent), rows.transparent) {
                 (true, _) => Some(Either::Left(png::strip(rows, true))),
                 (false, false) => {
@@ -120,9 +121,9 @@ impl Ladder {
             }
         }
         if lossy.is_empty() {
-            png::join(&lossless, job.target, true).map(Some)
+            png::join(&lossless, size, true).map(Some)
         } else {
-            jpeg::join(&lossy, job.target).map(Some)
+            jpeg::join(&lossy, size).map(Some)
         }
     }
 }

@@ -33,24 +33,35 @@ pub(crate) struct Job<'a> {
     pub target: Size,
 }
 
-impl Job<'_> {
+/// A picture that can be taken a strip at a time.
+pub(crate) enum Strips<'a> {
+    /// It is decoded each time that it is wanted. A strip knows only of its own transparency, and
+    /// if there may be any, the first strip comes before the others.
+    Streamed(Job<'a>),
+    /// It is turned or of an absurd shape, so no strip is ready before all of it is.
+    Held(Columns),
+}
+
+impl<'a> Job<'a> {
     /// Makes the whole picture.
     pub(crate) fn render(self) -> Result<Raster, ImageError> {
         Columns::render(self).map(Columns::into_raster)
     }
 
-    /// Gives what `map` makes of each strip of the picture, or `None` as soon as it does. An upright
-    /// picture of an ordinary shape is never held whole, so a strip knows only of its own
-    /// transparency. If there may be any, the first strip is mapped before the others.
-    pub(crate) fn stream<T: Send>(
+    /// Readies the picture to be taken a strip at a time.
+    pub(crate) fn strips(self) -> Result<Strips<'a>, ImageError> {
+        let Size { width, height } = self.target;
+        let bands_are_strips = self.bands().rows_per_band == strip_rows(width).min(height);
+        if bands_are_strips && self.source.header.orientation.is_upright() {
+            return Ok(Strips::Streamed(self));
+        }
+        Columns::render(self).map(Strips::Held)
+    }
+
+    fn stream<T: Send>(
         self,
         map: impl Fn(View<'_>) -> Option<T> + Sync,
     ) -> Result<Option<Vec<T>>, ImageError> {
-        let (bands, Size { width, height }) = (self.bands(), self.target);
-        let bands_are_strips = bands.rows_per_band == strip_rows(width).min(height);
-        if !bands_are_strips || !self.source.header.orientation.is_upright() {
-            return Ok(Columns::render(self)?.map_strips(map));
-        }
         let results = Mutex::new(BTreeMap::new());
         Pipeline::run(self, &|index, band| {
             let Some(result) = map(band) else { return ControlFlow::Break(()) };
@@ -58,7 +69,8 @@ impl Job<'_> {
             ControlFlow::Continue(())
         })?;
         let results = std::mem::take(&mut *lock(&results));
-        Ok((results.len() == bands.count() as usize).then(|| results.into_values().collect()))
+        Ok((results.len() == self.bands().count() as usize)
+            .then(|| results.into_values().collect()))
     }
 
     /// The memory that rendering takes for bands and filter tables.
@@ -72,6 +84,26 @@ impl Job<'_> {
 
     fn bands(self) -> Bands {
         Bands::new(self.form().size, self.target, self.source.header.orientation)
+    }
+}
+
+impl Strips<'_> {
+    /// Gives what `map` makes of each strip, or `None` as soon as it does.
+    pub(crate) fn map<T: Send>(
+        &self,
+        map: impl Fn(View<'_>) -> Option<T> + Sync,
+    ) -> Result<Option<Vec<T>>, ImageError> {
+        match self {
+            Self::Streamed(job) => job.stream(map),
+            Self::Held(columns) => Ok(columns.map_strips(map)),
+        }
+    }
+
+    pub(crate) fn into_raster(self) -> Result<Raster, ImageError> {
+        match self {
+            Self::Streamed(job) => job.render(),
+            Self::Held(columns) => Ok(columns.into_raster()),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::error::ImageError;
 use crate::geometry::Size;
 use crate::raster::{Pixel, Raster, View, strip_rows};
 
-pub(super) struct Columns {
+pub(crate) struct Columns {
     size: Size,
     /// From left to right. Bands that were not transposed make up one column together.
     widths: Vec<usize>,

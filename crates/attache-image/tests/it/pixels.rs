@@ -49,6 +49,16 @@ fn turning_moves_every_pixel_exactly_whether_or_not_the_page_is_tiled() {
 }
 
 #[test]
+fn a_turned_picture_that_is_too_large_at_first_ends_as_the_upright_one_does() {
+    let upright = noise(700, 900, 1);
+    let policy = Policy { max_encoded_bytes: 150_000, ..Policy::default() };
+    let expected = normalize(&png(&upright), &policy).unwrap().image;
+    assert!(expected.size.width < 700);
+    let turned = png_with(&png(&upright.rotate270()), b"eXIf", &exif(6));
+    assert!(normalize(&turned, &policy).unwrap().image == expected);
+}
+
+#[test]
 fn a_resize_in_many_bands_matches_the_plain_one_in_every_orientation() {
     // Noise shows any seam between bands, and one clear pixel keeps the output lossless.
     let mut stored = noise(1300, 1100, 1).into_rgba8();
