@@ -5,6 +5,7 @@ import math
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, mean
@@ -61,16 +62,20 @@ def group(file: Path) -> str:
     return image.format
 
 
-def time_each(file: Path, ours: Path, theirs: Path) -> list[float]:
-    """The times of Attaché, the plain recipe, sharp and Pillow. Results go to the two folders."""
+def timer(file: Path, ours: Path, theirs: Path) -> Callable[[], list[float]]:
+    """What times Attaché, the plain recipe, sharp and Pillow. Results go to the two folders."""
     transparent = is_transparent(Image.open(file).convert("RGBA"))
     commands = (
         [ROOT / "target/release/examples/time-admission", ours, file],
         ["node", Path(__file__).with_name("sharp.cjs"), theirs, file, str(transparent)],
     )
-    env = os.environ | {"NODE_PATH": str(PEERS)}
-    printed = b"".join(subprocess.check_output(command, env=env) for command in commands)
-    return [*map(float, printed.split()), milliseconds(partial(pillow, file.read_bytes()), 5, min)]
+    env, with_pillow = os.environ | {"NODE_PATH": str(PEERS)}, partial(pillow, file.read_bytes())
+
+    def time_each() -> list[float]:
+        printed = b"".join(subprocess.check_output(command, env=env) for command in commands)
+        return [*map(float, printed.split()), milliseconds(with_pillow, 5, min)]
+
+    return time_each
 
 
 def table(files: list[Path]) -> Rows:
@@ -88,7 +93,7 @@ def table(files: list[Path]) -> Rows:
         ours, theirs = Path(folder, "ours"), Path(folder, "sharp")
         ours.mkdir()
         theirs.mkdir()
-        rounds = in_turns([partial(time_each, file, ours, theirs) for file in files], ROUNDS)
+        rounds = in_turns([timer(file, ours, theirs) for file in files], ROUNDS)
         ratios, sizes = {}, []
         for file, attempts in zip(files, rounds, strict=True):
             full_size, times = reference(file), [*map(min, *attempts)]
