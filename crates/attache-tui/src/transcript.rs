@@ -107,7 +107,11 @@ impl Transcript {
             self.items.iter_mut().for_each(|(_, lines)| *lines = None);
             self.top = self.top.map(|top| Place { line: 0, ..top });
         }
-        (self.width, self.height) = (width, height);
+        if (width, height) != (self.width, self.height) {
+            (self.width, self.height) = (width, height);
+            // More room may have brought the end into view.
+            self.scroll(0);
+        }
         let Place { mut item, mut line } = self.top.unwrap_or_else(|| self.last_page());
         let mut visible = Vec::new();
         while item < self.items.len() && visible.len() < height {

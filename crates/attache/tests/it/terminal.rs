@@ -166,7 +166,10 @@ fn answers_are_markdown_that_scrolls_and_rewraps_and_never_escapes() {
     terminal.press("Go\r").shows("The end.");
     assert_snapshot!("markdown", terminal.shows(IDLE));
     assert_snapshot!("scrolled", terminal.press("\x1b[5~").shows("scrolled back"));
-    terminal.press("\x1b[6~").resize(44, 30);
+    terminal.press("\x1b[6~").hides("scrolled back");
+    terminal.press("\x1b[5~").shows("scrolled back");
+    // All of it fits in this window, so there is nothing to be scrolled back from.
+    terminal.resize(44, 30);
     assert_snapshot!("narrow", terminal.shows("\n      wrapped when the window is narrow"));
     assert!(
         !terminal.raw().contains("\x1b]") && terminal.raw().contains("\x1b[38;5;5;49mfn"),
