@@ -52,6 +52,7 @@ fn dropped_images_are_previewed_and_sent_even_if_their_files_vanish() {
         sandbox.write("b.png", small_png(1)),
     ];
     sandbox.write("src/notes.txt", "the notes");
+    sandbox.write("note.md", "");
     let mut terminal = open(&sandbox, &[], &[]);
     assert_snapshot!("welcome", terminal.shows("Attaché"));
 
@@ -61,7 +62,9 @@ fn dropped_images_are_previewed_and_sent_even_if_their_files_vanish() {
         .shows("[Image #2]");
     assert_snapshot!("preview", plain(terminal.hides("preparing")));
     paths.iter().for_each(|path| std::fs::remove_file(path).unwrap());
-    assert_snapshot!("picker", plain(terminal.press(" with @nots").shows("❯ src/notes.txt")));
+    // The rows lag behind the keys, and only the whole word rules this file out.
+    terminal.press(" with @not").shows("note.md");
+    assert_snapshot!("picker", plain(terminal.press("s").hides("note.md")));
     terminal.press("\r").shows("@src/notes.txt");
     assert_snapshot!("answered", send(&mut terminal, &sandbox, "They differ."));
 
