@@ -145,6 +145,19 @@ class WebClient(unittest.TestCase):
         self.send(self.text.input_value(), "Read.")
         self.assertIn("inside", self.harness.take()[0]["text"])
 
+    def test_enter_never_takes_a_row_found_for_an_earlier_word(self) -> None:
+        for name in ("one", "two"):
+            (self.harness.project / f"{name}.md").write_text(f"inside {name}")
+        self.text.fill("See @on")
+        expect(self.page.get_by_role("option", name="one.md")).to_be_visible()
+        held = []
+        self.page.route("**/file?*", lambda route: held.append(route))
+        self.send("See @two.md", "Read.")
+        self.assertIn("inside two", self.harness.take()[0]["text"])
+        expect(self.page.get_by_role("listbox")).to_be_hidden()
+        [search] = held
+        search.abort()
+
     def test_queue_steer_and_stop(self) -> None:
         self.send("First", "Thinking", held=True)
         for words, button in [("Later", "Queue"), ("Now", "Steer")]:

@@ -9,6 +9,8 @@ export class Mentions {
   /** @type {{path: string, mention: string}[]} */
   matches = [];
   selected = 0;
+  /** The word that the matches were found for, which lags while a search runs. */
+  foundFor = "";
 
   /**
    * @param {HTMLTextAreaElement} text
@@ -28,11 +30,13 @@ export class Mentions {
   press({ key }) {
     const count = this.matches.length;
     if (count === 0) return false;
-    const isWhole = this.matches[this.selected].mention === this.word();
+    // Enter sends a word that is whole already, or one for which the matches are out of date.
+    const word = this.word();
+    const completes = word === this.foundFor && word !== this.matches[this.selected].mention;
     if (key === "ArrowDown") this.show(this.matches, (this.selected + 1) % count);
     else if (key === "ArrowUp") this.show(this.matches, (this.selected + count - 1) % count);
     else if (key === "Escape") this.show([]);
-    else if (key === "Tab" || (key === "Enter" && !isWhole)) this.accept(this.selected);
+    else if (key === "Tab" || (key === "Enter" && completes)) this.accept(this.selected);
     else return false;
     return true;
   }
@@ -47,7 +51,9 @@ export class Mentions {
     if (!word) return this.show([]);
     const query = new URLSearchParams({ query: word.slice(1).replaceAll('"', "") });
     const { data } = await call("GET", `/file?${query}`).catch(() => ({ data: [] }));
-    if (this.word() === word) this.show(data);
+    if (this.word() !== word) return;
+    this.foundFor = word;
+    this.show(data);
   }
 
   /** @param {number} index */
