@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 import requests
 
@@ -49,15 +49,20 @@ class Harness(ExitStack):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps({"model": "anthropic/vision", "provider": providers, **extra}))
 
-    def listen(self, *command: str) -> tuple[subprocess.Popen[str], str]:
+    def listen(self, *command: str, log: IO | None = None) -> tuple[subprocess.Popen[str], str]:
         """Starts a program that prints its address, and gives both."""
         pipe = subprocess.PIPE
         process = subprocess.Popen(
-            command, cwd=self.project, env=self.env, stdin=pipe, stdout=pipe, text=True
+            command, cwd=self.project, env=self.env, stdin=pipe, stdout=pipe, stderr=log, text=True
         )
         self.enter_context(process)
         self.callback(process.terminate)
         return process, process.stdout.readline().strip()
+
+    def proxy(self) -> str:
+        """Starts the proxy in front of the provider, with its log in a file, and gives its URL."""
+        with (self.home / "proxy.log").open("a") as log:
+            return self.listen(self.binary, "proxy", "--upstream", self.provider, log=log)[1]
 
     def attache(self, *arguments: str) -> str:
         command = [self.binary, *arguments]

@@ -51,10 +51,7 @@ def tagged(ask: Ask, folder: Path) -> str:
 def outcome(kind: type[Codex | OpenCode], case: Callable[[Ask, Path], str], proxied: bool) -> str:
     with Harness("release") as harness:
         harness.control("limits", {"decodes": True})
-        url = harness.provider
-        if proxied:
-            url = harness.listen(harness.binary, "proxy", "--upstream", url)[1]
-        agent = kind(harness, url)
+        agent = kind(harness, harness.proxy() if proxied else harness.provider)
 
         def ask(files: list[Path], resume: bool = False) -> dict | None:
             quiet = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)

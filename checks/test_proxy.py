@@ -14,7 +14,7 @@ URL = f"data:image/png;base64,{PHOTO}"
 class Proxy(unittest.TestCase):
     def setUp(self):
         harness = self.harness = self.enterContext(Harness())
-        self.url = harness.listen(harness.binary, "proxy", "--upstream", harness.provider)[1]
+        self.url = harness.proxy()
         harness.script({"text": "A lighthouse."})
 
     def client(self, package, constructor, base_url):

@@ -82,7 +82,7 @@ def editor(harness: Harness) -> Interface:
 
 
 def proxy(harness: Harness) -> Interface:
-    url = harness.listen(harness.binary, "proxy", "--upstream", harness.provider)[1]
+    url = harness.proxy()
 
     def prepare(file: Path) -> Action:
         image = {"url": "data:{mimeType};base64,{data}".format(**inline(file))}

@@ -49,7 +49,7 @@ def server(harness: Harness, photo: Path) -> Rows:
 
 
 def proxy(harness: Harness, screenshot: Path) -> Rows:
-    url = harness.listen(harness.binary, "proxy", "--upstream", harness.provider)[1]
+    url = harness.proxy()
     whole, blocks = Image.open(screenshot).convert("RGB"), []
     for offset in range(20):
         whole.crop((offset, 0, offset + 1920, 1080)).save(file := io.BytesIO(), "JPEG", quality=90)
