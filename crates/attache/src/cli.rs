@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use attache_engine::{DEFAULT_GRACE, SessionId};
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 
 /// The command with which this program starts itself to render a PDF.
 pub(crate) const RENDER_PDF: &str = "render-pdf";
@@ -242,6 +242,15 @@ pub(crate) enum SessionCommand {
 }
 
 impl Cli {
+    /// The command line without its hidden commands, which a completion script would offer.
+    pub(crate) fn visible() -> clap::Command {
+        let whole = Self::command();
+        clap::Command::new("attache")
+            .version(env!("CARGO_PKG_VERSION"))
+            .args(whole.get_arguments().cloned())
+            .subcommands(whole.get_subcommands().filter(|command| !command.is_hide_set()).cloned())
+    }
+
     /// Whether a program is reading standard output, and so should find the error there too.
     pub(crate) fn wants_json(&self) -> bool {
         match &self.command {

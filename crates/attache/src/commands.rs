@@ -13,7 +13,6 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use attache_engine::Engine;
-use clap::CommandFactory;
 use tokio::runtime::Builder;
 
 use crate::cli::{Cli, Command};
@@ -43,7 +42,7 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
         Command::Schema => output::line(config::schema()).map(succeed),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "attache", &mut script);
+            clap_complete::generate(shell, &mut Cli::visible(), "attache", &mut script);
             output::bytes(&script).map(succeed)
         }
     }

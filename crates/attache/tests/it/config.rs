@@ -112,3 +112,11 @@ fn the_published_schema_is_the_generated_one() {
         "regenerate it with `attache schema`"
     );
 }
+
+#[test]
+fn completions_offer_only_what_help_lists() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Sandbox::new().run(&["completions", shell]).ok().stdout;
+        assert!(script.contains("doctor") && !script.contains("render-pdf"), "{shell}");
+    }
+}
