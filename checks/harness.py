@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
 import requests
 
@@ -49,7 +49,7 @@ class Harness(ExitStack):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps({"model": "anthropic/vision", "provider": providers, **extra}))
 
-    def listen(self, *command: str, log: IO | None = None) -> tuple[subprocess.Popen[str], str]:
+    def listen(self, *command: str, log: int | None = None) -> tuple[subprocess.Popen[str], str]:
         """Starts a program that prints its address, and gives both."""
         pipe = subprocess.PIPE
         process = subprocess.Popen(
@@ -59,10 +59,9 @@ class Harness(ExitStack):
         self.callback(process.terminate)
         return process, process.stdout.readline().strip()
 
-    def proxy(self) -> str:
-        """Starts the proxy in front of the provider, with its log in a file, and gives its URL."""
-        with (self.home / "proxy.log").open("a") as log:
-            return self.listen(self.binary, "proxy", "--upstream", self.provider, log=log)[1]
+    def proxy(self, log: int | None = None) -> str:
+        """Starts the proxy in front of the provider, and gives its address."""
+        return self.listen(self.binary, "proxy", "--upstream", self.provider, log=log)[1]
 
     def attache(self, *arguments: str) -> str:
         command = [self.binary, *arguments]

@@ -82,7 +82,7 @@ def editor(harness: Harness) -> Interface:
 
 
 def proxy(harness: Harness) -> Interface:
-    url = harness.proxy()
+    url = harness.proxy(log=subprocess.DEVNULL)
 
     def prepare(file: Path) -> Action:
         image = {"url": "data:{mimeType};base64,{data}".format(**inline(file))}

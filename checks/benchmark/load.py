@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -49,7 +50,7 @@ def server(harness: Harness, photo: Path) -> Rows:
 
 
 def proxy(harness: Harness, screenshot: Path) -> Rows:
-    url = harness.proxy()
+    url = harness.proxy(log=subprocess.DEVNULL)
     whole, blocks = Image.open(screenshot).convert("RGB"), []
     for offset in range(20):
         whole.crop((offset, 0, offset + 1920, 1080)).save(file := io.BytesIO(), "JPEG", quality=90)
