@@ -73,7 +73,8 @@ pub(super) enum MediaType<'a> {
 pub(super) enum Seat {
     /// It is in a list that takes text.
     AmongText,
-    /// It is in a list of images alone. Text goes at `note_at`, in the message's own list.
+    /// It is in a list of images alone. Text goes at `note_at`, the start of the message's own
+    /// list, since Gemini refuses anything after a function's response.
     AmongImages { siblings: Arc<Vec<Range<usize>>>, note_at: usize },
     /// An image is required here. Text goes in a message of its own, at `note_at`.
     Alone { note_at: usize },
@@ -132,13 +133,13 @@ impl<'a> Outline<'a> {
             }
             let blocks: Vec<_> = container.elements().collect();
             let is_parts = members.get(&["parts"]).is_some();
-            let (seat, inner) = match (outer, is_parts && depth > 0, blocks.last()) {
+            let (seat, inner) = match (outer, is_parts && depth > 0, blocks.first()) {
                 (Seat::Alone { note_at }, true, _) => {
                     let siblings = Arc::new(blocks.iter().map(|block| block.range()).collect());
                     (Seat::AmongImages { siblings, note_at: *note_at }, outer.clone())
                 }
-                (_, _, Some(last)) if is_parts => {
-                    (Seat::AmongText, Seat::Alone { note_at: last.end })
+                (_, _, Some(first)) if is_parts => {
+                    (Seat::AmongText, Seat::Alone { note_at: first.start })
                 }
                 _ => (Seat::AmongText, outer.clone()),
             };

@@ -121,7 +121,7 @@ impl<'a> Writer<'a> {
         let block = text_block(self.api, text, "");
         let (at, text) = match slot.seat {
             Seat::AmongText => (slot.block.start, format!("{block},")),
-            Seat::AmongImages { note_at, .. } => (note_at, format!(",{block}")),
+            Seat::AmongImages { note_at, .. } => (note_at, format!("{block},")),
             // A lone part that was written in place of a list has no room beside it.
             Seat::Alone { .. } if self.api == Api::Gemini => return,
             Seat::Alone { note_at } => {

@@ -7,6 +7,7 @@ mod inline;
 mod mentions;
 mod names;
 mod pastes;
+mod refits;
 mod requests;
 mod store;
 
