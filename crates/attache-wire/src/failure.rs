@@ -1,9 +1,12 @@
 //! What a provider's error means for the next attempt.
 
+mod wording;
+
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
+use self::wording::Wording;
 use crate::api::Field;
 
 const MAX_MESSAGE_CHARS: usize = 600;
@@ -37,6 +40,11 @@ pub enum Cause {
         /// Which limit they are over, if that is the fault.
         excess: Option<Excess>,
     },
+    /// The request holds more images than the server takes.
+    TooManyImages {
+        /// The most that it takes, if it says. Never zero, which is [`Cause::NoVision`].
+        limit: Option<u32>,
+    },
     /// The content was refused, for no reason that can be read.
     Unexplained,
     /// The conversation is longer than the model's context.
@@ -49,7 +57,7 @@ pub enum Cause {
     Credentials,
     /// The model or endpoint does not exist.
     NotFound,
-    /// Credit or quota has run out.
+    /// Credit or quota has run out, or the account is suspended.
     Quota,
     /// Anything else that will not pass by itself.
     Other,
@@ -81,8 +89,7 @@ impl Failure {
         body: &str,
     ) -> Self {
         let parsed: Value = serde_json::from_str(body).unwrap_or_default();
-        // Gemini wraps a streaming request's error in an array.
-        let report = Report::new(parsed.get(0).unwrap_or(&parsed), body);
+        let report = Report::new(&parsed, body);
         let retry_after = wait_hint(&header).or_else(|| report.retry_delay());
         let cause = match (header("x-should-retry"), report.cause(status)) {
             (Some("false"), Cause::Transient { .. }) => Cause::Other,
@@ -99,40 +106,58 @@ impl Failure {
     /// Reads an error that arrived after a successful status.
     pub fn from_event(event: &Value) -> Self {
         let report = Report::new(event, "the provider reported an error");
-        let status = match report.error["code"].as_u64() {
+        let status = match error_in(event)["code"].as_u64() {
             Some(code @ 400..600) => code as u16,
             _ if report.has_code(&["invalid_request_error", "invalid_prompt"]) => 400,
             _ if report.has_code(&["authentication_error", "permission_error"]) => 401,
+            _ if report.has_code(&["rate_limit_exceeded", "rate_limit_error"]) => 429,
             _ => 500,
         };
-        Self { status: None, cause: report.cause(status), message: report.message }
+        let cause = match report.cause(status) {
+            Cause::Transient { .. } => Cause::Transient { retry_after: report.retry_delay() },
+            cause => cause,
+        };
+        Self { status: None, cause, message: report.message }
     }
 }
 
 /// An error body in any of the providers' shapes.
-struct Report<'a> {
-    error: &'a Value,
+struct Report {
+    error: Value,
+    /// A gateway's own name for the kind of error.
+    gateway_code: Value,
     message: String,
 }
 
-impl<'a> Report<'a> {
-    fn new(body: &'a Value, fallback: &str) -> Self {
-        let error = body.get("error").unwrap_or(body);
-        let message = error["message"].as_str().or(error.as_str()).unwrap_or(fallback);
+impl Report {
+    fn new(body: &Value, fallback: &str) -> Self {
+        let outer = error_in(body);
+        // OpenRouter says little itself, and quotes the body that its upstream sent.
+        let quoted = outer["metadata"]["raw"].as_str();
+        let upstream: Value = serde_json::from_str(quoted.unwrap_or_default()).unwrap_or_default();
+        let error = if upstream.is_null() { outer } else { error_in(&upstream) };
+        let message =
+            (message_in(error_in(&upstream)).or(quoted)).or(message_in(outer)).unwrap_or(fallback);
         let words = message.split_whitespace().flat_map(|word| [" ", word]).skip(1);
-        Self { error, message: words.flat_map(str::chars).take(MAX_MESSAGE_CHARS).collect() }
+        Self {
+            error: error.clone(),
+            gateway_code: outer["metadata"]["error_type"].clone(),
+            message: words.flat_map(str::chars).take(MAX_MESSAGE_CHARS).collect(),
+        }
     }
 
-    /// Whether a rejection concerns the images is never judged from its wording. Wording only
-    /// spares them, by recognising a cause that has no code of its own.
+    /// Whether an image is at fault is never judged from wording. Wording only spares images, by
+    /// recognising a cause that has no code of its own.
     fn cause(&self, status: u16) -> Cause {
-        let message = self.message.to_lowercase();
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+        let wording = Wording::new(&self.message);
+        // Local servers report their limits as 500, and gateways as anything but 429.
+        if let Some(cause) = wording.image_count().filter(|_| status != 429) {
+            return cause;
+        }
         match status {
+            413 if wording.says(&["exceeds the context length"]) => Cause::ContextLength,
             413 => Cause::BodyTooLarge,
-            _ if self.has_code(&["request_too_large", "request_body_too_large_after_decoding"]) => {
-                Cause::BodyTooLarge
-            }
+            _ if self.has_code(BODY_CODES) => Cause::BodyTooLarge,
             _ if self.has_code(OVERSIZED_CODES) || self.has_code(MEDIA_CODES) => self.media(),
             _ if self.has_code(&["context_length_exceeded", "exceed_context_size_error"]) => {
                 Cause::ContextLength
@@ -142,39 +167,29 @@ impl<'a> Report<'a> {
                 Cause::Credentials
             }
             _ if self.has_code(&["model_not_found", "not_found_error"]) => Cause::NotFound,
-            500 if says(&["mmproj"]) => Cause::NoVision,
-            404 if says(&["image input"]) => Cause::NoVision,
-            408 | 409 | 429 | 500.. => Cause::Transient { retry_after: None },
+            _ if self.has_code(&["inference_geo_required"]) => Cause::Other,
+            _ if self.has_code(POLICY_CODES) => Cause::Unexplained,
+            500 => wording.server_error().unwrap_or(Cause::Transient { retry_after: None }),
+            404 if wording.says(&["image input"]) => Cause::NoVision,
+            408 | 409 | 429 | 501.. => Cause::Transient { retry_after: None },
             401 | 403 => Cause::Credentials,
             402 => Cause::Quota,
             404 => Cause::NotFound,
-            400 | 415 | 422 => match () {
-                () if says(CONTEXT_PHRASES) => Cause::ContextLength,
-                () if says(&[
-                    "different conversation",
-                    "invalid `signature`",
-                    "thought signature",
-                ]) =>
-                {
-                    Cause::StaleReasoning
-                }
-                () if says(&["api key"]) => Cause::Credentials,
-                () if says(&["credit balance", "quota"]) => Cause::Quota,
-                () if says(&["not a valid model", "unknown model", "invalid model"]) => {
-                    Cause::NotFound
-                }
-                () if self.blames_a_setting() => Cause::Other,
-                () => Cause::Unexplained,
+            400 | 415 | 422 => match wording.refusal() {
+                Some(cause) => cause,
+                None if self.blames_a_setting() => Cause::Other,
+                None => Cause::Unexplained,
             },
             _ => Cause::Other,
         }
     }
 
     fn has_code(&self, wanted: &[&str]) -> bool {
-        let error = self.error;
+        let error = &self.error;
         let reasons = error["details"].items().iter().map(|detail| &detail["reason"]);
         let mut codes = [&error["code"], &error["type"], &error["details"]["error_code"]]
             .into_iter()
+            .chain([&self.gateway_code])
             .chain(reasons);
         codes.any(|code| wanted.contains(&code.text()))
     }
@@ -213,12 +228,22 @@ impl<'a> Report<'a> {
     }
 
     fn retry_delay(&self) -> Option<Duration> {
-        let delay = self.error["details"]
-            .items()
-            .iter()
-            .find_map(|detail| detail["retryDelay"].as_str())?;
-        seconds(delay.strip_suffix('s')?)
+        let details = self.error["details"].items();
+        match details.iter().find_map(|detail| detail["retryDelay"].as_str()) {
+            Some(delay) => seconds(delay.strip_suffix('s')?),
+            None => Wording::new(&self.message).wait(),
+        }
     }
+}
+
+fn error_in(body: &Value) -> &Value {
+    // Gemini wraps a streaming request's error in an array.
+    let body = body.get(0).unwrap_or(body);
+    body.get("error").unwrap_or(body)
+}
+
+fn message_in(error: &Value) -> Option<&str> {
+    error["message"].as_str().or(error.as_str())
 }
 
 fn wait_hint<'a>(header: impl Fn(&str) -> Option<&'a str>) -> Option<Duration> {
@@ -234,6 +259,9 @@ fn seconds(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }
 
+const BODY_CODES: &[&str] =
+    &["request_too_large", "request_body_too_large_after_decoding", "payload_too_large"];
+
 const OVERSIZED_CODES: &[&str] =
     &["image_dimensions_too_large", "image_too_large", "image_file_too_large"];
 
@@ -246,11 +274,19 @@ const MEDIA_CODES: &[&str] = &[
     "image_parse_error",
     "unsupported_image_media_type",
     "empty_image_file",
+    "invalid_image_mode",
+    "unsupported_image_format",
+    "image_content_policy_violation",
 ];
 
 const QUOTA_CODES: &[&str] = &[
     "insufficient_quota",
     "billing_error",
+    "billing_hard_limit_reached",
+    "billing_not_active",
+    "account_deactivated",
+    "organization_on_hold",
+    "contract_spend_limit_reached",
     "credit_balance_exhausted",
     "enforced_spend_limit_reached",
     "organization_spend_limit_exceeded",
@@ -258,11 +294,5 @@ const QUOTA_CODES: &[&str] = &[
     "organization_usage_limit_exceeded",
 ];
 
-const CONTEXT_PHRASES: &[&str] = &[
-    "prompt is too long",
-    "context length",
-    "context window",
-    "context size",
-    "context limit",
-    "maximum number of tokens",
-];
+const POLICY_CODES: &[&str] =
+    &["content_policy_violation", "bio_policy", "misalignment_policy_violation"];
