@@ -7,6 +7,7 @@ mod jpeg_frame;
 mod jpeg_restarts;
 mod jpeg_rows;
 pub(crate) mod jpeg_segments;
+mod jpeg_shortfall;
 mod libwebp;
 mod patchwork;
 mod planes;
@@ -15,6 +16,7 @@ mod png_chunks;
 mod rows;
 mod webp;
 
+use self::jpeg::ScanHeaders;
 use self::patchwork::Patchwork;
 pub(crate) use self::planes::Planes;
 pub(crate) use self::rows::{Rows, SliceRows};
@@ -65,7 +67,7 @@ pub(crate) enum ColourModel {
 /// How a file says what its colours mean.
 pub(crate) enum Profile {
     Icc(Vec<u8>),
-    Cicp { primaries: u8, transfer: u8 },
+    Cicp { primaries: u8, transfer: u8, full_range: bool },
 }
 
 /// What a codec's rows are like.
@@ -102,6 +104,12 @@ pub(crate) trait Codec: Send + Sync {
         None
     }
 
+    /// A codec that fills in what is missing, if the file stops just short of the picture's end.
+    /// It may decode the picture to find out.
+    fn completed(&self) -> Option<Box<dyn Codec + '_>> {
+        None
+    }
+
     /// The file with nothing but its compressed pixels, if every provider could decode that.
     fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
         None
@@ -110,9 +118,13 @@ pub(crate) trait Codec: Send + Sync {
 
 /// Reads the header of a PNG, JPEG, GIF or WebP file.
 pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
+    open_with(bytes, ScanHeaders::Mended)
+}
+
+fn open_with(bytes: &[u8], scan_headers: ScanHeaders) -> Result<Source<'_>, ImageError> {
     let source = match Format::sniff(bytes).ok_or(ImageError::UnknownFormat)? {
         Format::Png => png::open(bytes),
-        Format::Jpeg => jpeg::open(bytes),
+        Format::Jpeg => jpeg::open(bytes, scan_headers),
         Format::Gif => gif::open(bytes),
         Format::WebP => webp::open(bytes),
     }?;
@@ -121,7 +133,7 @@ pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
 
 /// As [`open`], for an image that was admitted earlier.
 pub(crate) fn open_stored(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
-    let mut source = open(bytes)?;
+    let mut source = open_with(bytes, ScanHeaders::AsWritten)?;
     source.header.is_stored = true;
     Ok(source)
 }

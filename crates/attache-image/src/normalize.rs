@@ -23,6 +23,8 @@ pub struct Normalized {
     pub original: Size,
     /// What was done besides resizing.
     pub changes: Changes,
+    /// Whether the file ended a little early. What it lacked, under 2 % of the picture, is grey.
+    pub cut_short: bool,
 }
 
 /// What admission did to an image, besides resizing it.
@@ -89,6 +91,7 @@ pub fn normalize_converted(
             } else {
                 transfer
             },
+            full_range: true,
         });
         header.profile = header.profile.take().or(profile);
         admit(source, policy)
@@ -101,8 +104,18 @@ pub fn check_size(size: Size, policy: &Policy) -> Result<(), ImageError> {
 }
 
 fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {
+    limits::check_source(&source.header, policy)?;
+    match source.codec.completed() {
+        Some(codec) => {
+            let completed = admit_pixels(&Source { header: source.header, codec }, policy)?;
+            Ok(Normalized { cut_short: true, ..completed })
+        }
+        None => admit_pixels(&source, policy),
+    }
+}
+
+fn admit_pixels(source: &Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {
     let header = &source.header;
-    limits::check_source(header, policy)?;
     let original = header.upright_size();
     let fitted = policy.bounds().fit(original);
     let tiling = Tiling::plan(original, fitted, policy);
@@ -118,16 +131,16 @@ fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> 
         reencoded: false,
     };
     let unchanged = fitted == original && !changes.rotated && !changes.recoloured;
-    if unchanged && let Some(image) = keep_compressed(&source, policy)? {
-        return Ok(Normalized { image, tiles: Vec::new(), original, changes });
+    if unchanged && let Some(image) = keep_compressed(source, policy)? {
+        return Ok(Normalized { image, tiles: Vec::new(), original, changes, cut_short: false });
     }
 
     changes.reencoded = true;
     let ladder = Ladder::new(header, policy.max_encoded_bytes, policy.auto_resize);
-    let job = Job { source: &source, to_srgb: to_srgb.as_ref(), target };
+    let job = Job { source, to_srgb: to_srgb.as_ref(), target };
     let Some(tiling) = tiling else {
         let image = ladder.encode_job(job)?;
-        return Ok(Normalized { image, tiles: Vec::new(), original, changes });
+        return Ok(Normalized { image, tiles: Vec::new(), original, changes, cut_short: false });
     };
     let raster = job.render()?;
     let image = ladder.encode(render::resample(raster.view(), fitted)?.view())?;
@@ -140,7 +153,13 @@ fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> 
         let limit = MAX_LOSSLESS_BYTES.min(tile.bytes.len() as u64);
         Ok(encode::lossless_within(raster.rows(rows), limit)?.unwrap_or(tile))
     });
-    Ok(Normalized { image, tiles: tiles.collect::<Result<_, _>>()?, original, changes })
+    Ok(Normalized {
+        image,
+        tiles: tiles.collect::<Result<_, _>>()?,
+        original,
+        changes,
+        cut_short: false,
+    })
 }
 
 /// The source's own compressed pixels in a clean container, if they may be kept and all decode.

@@ -9,6 +9,7 @@ mod columns;
 mod orientation;
 mod pipeline;
 mod resize;
+mod tone_map;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;

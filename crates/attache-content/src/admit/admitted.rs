@@ -125,10 +125,20 @@ impl Admitted {
     }
 
     pub(super) fn image(normalized: Normalized, source_bytes: u64, about: About) -> Self {
-        let Normalized { image, tiles, original, changes } = normalized;
+        let Normalized { image, tiles, original, changes, cut_short } = normalized;
         let name = about.display_name("image");
         let transparent = image.transparent || tiles.iter().any(|tile| tile.transparent);
         let mut admitted = Self::default();
+        let mut description = about.description;
+        if cut_short {
+            const LOSS: &str = "is cut short, so its last rows are missing and grey";
+            admitted.notices.push(Notice::new("cut_short", format!("{name} {LOSS}")));
+            // It goes first, since a long description loses its end.
+            description = Some(match description {
+                Some(given) => format!("the file {LOSS}; {given}"),
+                None => format!("the file {LOSS}"),
+            });
+        }
         let mut keep = |encoded: Encoded| {
             let reference = ImageRef::new(&encoded, name.clone());
             admitted.objects.insert(reference.id, Arc::new(encoded.bytes));
@@ -139,7 +149,7 @@ impl Admitted {
             tiles: tiles.into_iter().map(keep).collect(),
             transparent,
             path: about.path,
-            description: about.description,
+            description,
             origin: Origin { size: original, bytes: source_bytes, changes },
         };
         admitted.parts.push(Part::Image(part));

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod cut_short;
 mod files;
 mod inline;
 mod mentions;

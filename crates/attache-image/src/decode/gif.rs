@@ -31,6 +31,8 @@ impl<'a> FirstFrame<'a> {
     fn open(bytes: &'a [u8]) -> Result<Self, ImageError> {
         let mut options = DecodeOptions::new();
         options.set_color_output(ColorOutput::Indexed);
+        // Viewers skip a block that they do not know.
+        options.allow_unknown_blocks(true);
         // The caller checks our own limits before the frame is read.
         options.set_memory_limit(MemoryLimit::Unlimited);
         let mut decoder = options.read_info(bytes).map_err(ImageError::corrupt)?;

@@ -15,7 +15,8 @@ use super::jpeg_segments::{
 };
 use super::rows::Widened;
 use super::{
-    Codec, ColourModel, Consumer, Form, Header, Patchwork, Planes, Profile, Rows, SliceRows, Source,
+    Codec, ColourModel, Consumer, Form, Header, Patchwork, Planes, Profile, Rows, SliceRows,
+    Source, jpeg_shortfall,
 };
 use crate::error::ImageError;
 use crate::format::Format;
@@ -32,16 +33,30 @@ const APP_ADOBE: u8 = 0xEE;
 const MAX_SCANS: u64 = 100;
 const MAX_SCANNED_PIXELS: u64 = 1_280_000_000;
 
-pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
+/// What becomes of wrong fields in the header of a sequential scan.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ScanHeaders {
+    Mended,
+    /// A stored object is named by its digest, so it must rebuild to the same bytes.
+    AsWritten,
+}
+
+pub(super) fn open(bytes: &[u8], scan_headers: ScanHeaders) -> Result<Source<'_>, ImageError> {
     let mut survey = Survey::default();
     let mut file = Patchwork::new(JFIF_START);
     let mut segments = Segments::new(bytes);
     for segment in &mut segments {
         let segment = segment?;
-        if survey.note(segment)? {
-            segment.write_header(file.end());
-            file.push(segment.entropy);
+        if !survey.note(segment)? {
+            continue;
         }
+        let sequential = survey.frame.is_some_and(|frame| !frame.progressive);
+        if segment.marker == SOS && sequential && scan_headers == ScanHeaders::Mended {
+            segment.write_as_sequential(file.end());
+        } else {
+            segment.write_header(file.end());
+        }
+        file.push(segment.entropy);
     }
     let frame = survey.frame.filter(|_| survey.scans > 0).ok_or_else(ImageError::truncated)?;
     let multi_scan = frame.progressive || survey.scans > 1;
@@ -77,8 +92,19 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     let (size, unit, jfif) = (frame.size, frame.unit(), adobe_transform.is_none());
     let planes = frame.planes().filter(|_| jfif);
     let restarts = Restarts::new(size, unit, survey.restart_interval).filter(|_| !multi_scan);
-    let codec =
-        Jpeg { file, size, model, multi_scan, jfif, unit, planes, restarts, skipped_rows: 0 };
+    let ending = if segments.ended { Ending::Marked } else { Ending::Unmarked };
+    let codec = Jpeg {
+        file,
+        size,
+        model,
+        multi_scan,
+        jfif,
+        unit,
+        planes,
+        restarts,
+        ending,
+        skipped_rows: 0,
+    };
     Ok(Source { header, codec: Box::new(codec) })
 }
 
@@ -163,6 +189,17 @@ impl<'a> Survey<'a> {
     }
 }
 
+/// How the source file ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    /// With its end marker. Data that runs out before then has a hole in it, which may be anywhere.
+    Marked,
+    /// Without one, so it may have been cut short.
+    Unmarked,
+    /// It was cut short, and the decoder is to fill in the rest.
+    Filled,
+}
+
 struct Jpeg<'a> {
     file: Patchwork<'a>,
     size: Size,
@@ -173,6 +210,7 @@ struct Jpeg<'a> {
     unit: Size,
     planes: Option<Planes>,
     restarts: Option<Restarts>,
+    ending: Ending,
     /// How many rows at the top are decoded and dropped.
     skipped_rows: u32,
 }
@@ -185,7 +223,7 @@ impl Codec for Jpeg<'_> {
             _ => ColorSpace::RGB,
         };
         let options = DecoderOptions::new_fast()
-            .set_strict_mode(true)
+            .set_strict_mode(self.ending != Ending::Filled)
             .set_max_width(u16::MAX.into())
             .set_max_height(u16::MAX.into())
             .jpeg_set_max_scans(MAX_SCANS as usize)
@@ -221,7 +259,23 @@ impl Codec for Jpeg<'_> {
         Some(Box::new(Jpeg { file, restarts: None, skipped_rows: first_row - top, ..*self }))
     }
 
+    fn completed(&self) -> Option<Box<dyn Codec + '_>> {
+        if self.ending != Ending::Unmarked {
+            return None;
+        }
+        // Planes are ruled out so that it is rendered just as it is measured here.
+        let filled = Jpeg {
+            file: self.file.borrowed(),
+            planes: None,
+            restarts: None,
+            ending: Ending::Filled,
+            ..*self
+        };
+        jpeg_shortfall::is_slight(self, &filled, self.size, self.unit)
+            .then(|| Box::new(filled) as _)
+    }
+
     fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
-        self.jfif.then_some((Format::Jpeg, &self.file))
+        (self.jfif && self.ending != Ending::Filled).then_some((Format::Jpeg, &self.file))
     }
 }

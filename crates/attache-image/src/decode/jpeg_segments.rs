@@ -34,6 +34,18 @@ impl<'a> Segment<'a> {
         out.extend_from_slice(self.payload);
     }
 
+    /// Writes the header of a sequential scan, which has every coefficient at full precision. Some
+    /// encoders leave zeros in the fields that say so. Viewers ignore them; strict decoders refuse.
+    pub(crate) fn write_as_sequential(&self, out: &mut Vec<u8>) {
+        const WHOLE_SPECTRUM: [u8; 3] = [0, 63, 0];
+        match self.payload.split_last_chunk::<3>() {
+            Some((components, _)) => {
+                Segment::new(SOS, &[components, &WHOLE_SPECTRUM].concat()).write_header(out);
+            }
+            None => self.write_header(out),
+        }
+    }
+
     /// Writes a frame header for a picture of another height.
     pub(crate) fn write_with_height(&self, height: u32, out: &mut Vec<u8>) {
         let field = out.len() + 5..out.len() + 7;

@@ -37,6 +37,13 @@ impl<'a> Patchwork<'a> {
         self.pieces.last_mut().expect("there is a first piece").to_mut()
     }
 
+    /// The same file, without a copy of its large parts.
+    pub(super) fn borrowed(&self) -> Patchwork<'_> {
+        let mut file = Patchwork::new(&self.pieces[0]);
+        self.pieces[1..].iter().for_each(|piece| file.push(piece));
+        file
+    }
+
     pub(super) fn pieces(&self) -> &[Cow<'a, [u8]>] {
         &self.pieces
     }

@@ -17,6 +17,10 @@ use crate::render::Orientation;
 /// Real profiles stay far below this. A compressed one can claim gigabytes.
 const MAX_PROFILE_BYTES: u64 = 8 << 20;
 
+/// The only curves for which narrow-range samples are understood.
+const PQ_TRANSFER: u8 = 16;
+const HLG_TRANSFER: u8 = 18;
+
 pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     let mut survey = Survey::default();
     let mut chunks = chunks(bytes)?;
@@ -94,8 +98,10 @@ impl<'a> Survey<'a> {
                     self.data.clear();
                 }
             }
-            (b"cICP", &[primaries, transfer, 0, 1]) => {
-                self.cicp = Some(Profile::Cicp { primaries, transfer });
+            (b"cICP", &[primaries, transfer, 0, range])
+                if range == 1 || matches!(transfer, PQ_TRANSFER | HLG_TRANSFER) =>
+            {
+                self.cicp = Some(Profile::Cicp { primaries, transfer, full_range: range == 1 });
             }
             (b"iCCP", data) => (self.icc, self.has_metadata) = (Some(data), true),
             (b"eXIf", data) => (self.exif, self.has_metadata) = (Some(data), true),

@@ -7,6 +7,7 @@ use moxcms::{
     TransformOptions,
 };
 
+use super::tone_map::ToneMap;
 use crate::decode::{ColourModel, Header, Profile};
 use crate::error::contain_panics;
 use crate::raster::Pixel;
@@ -24,6 +25,8 @@ pub(crate) enum ToSrgb {
     Cmyk(Arc<Transform8BitExecutor>),
     /// Inks with no profile, mixed the way browsers mix them.
     PlainCmyk,
+    /// PQ or HLG, whose white a plain conversion would leave dark.
+    Hdr(Box<ToneMap>),
 }
 
 impl ToSrgb {
@@ -38,20 +41,40 @@ impl ToSrgb {
     }
 
     fn from_profile(header: &Header) -> Option<Self> {
-        let profile = match *header.profile.as_ref()? {
-            Profile::Icc(ref bytes) => ColorProfile::new_from_slice(bytes).ok()?,
-            Profile::Cicp { primaries, transfer } => ColorProfile::new_from_cicp(CicpProfile {
-                color_primaries: primaries.try_into().ok()?,
-                transfer_characteristics: transfer.try_into().ok()?,
-                matrix_coefficients: MatrixCoefficients::Identity,
-                full_range: true,
-            }),
-        };
+        match *header.profile.as_ref()? {
+            Profile::Icc(ref bytes) => {
+                let profile = ColorProfile::new_from_slice(bytes).ok()?;
+                let cicp = profile.cicp.filter(|_| header.model != ColourModel::InvertedCmyk);
+                // The tag's range is that of a video signal, not of the pixels that it comes with.
+                let hdr = cicp.and_then(|cicp| {
+                    Self::hdr(cicp.color_primaries as u8, cicp.transfer_characteristics as u8, true)
+                });
+                hdr.or_else(|| Self::sdr(&profile, header.model))
+            }
+            Profile::Cicp { primaries, transfer, full_range } => {
+                Self::hdr(primaries, transfer, full_range).or_else(|| {
+                    let profile = ColorProfile::new_from_cicp(CicpProfile {
+                        color_primaries: primaries.try_into().ok()?,
+                        transfer_characteristics: transfer.try_into().ok()?,
+                        matrix_coefficients: MatrixCoefficients::Identity,
+                        full_range,
+                    });
+                    Self::sdr(&profile, header.model)
+                })
+            }
+        }
+    }
+
+    fn hdr(primaries: u8, transfer: u8, full_range: bool) -> Option<Self> {
+        ToneMap::new(primaries, transfer, full_range).map(|map| Self::Hdr(Box::new(map)))
+    }
+
+    fn sdr(profile: &ColorProfile, model: ColourModel) -> Option<Self> {
         let transform = |from, to| {
             let srgb = ColorProfile::new_srgb();
             profile.create_transform_8bit(from, &srgb, to, TransformOptions::default()).ok()
         };
-        let conversion = match (profile.color_space, header.model) {
+        let conversion = match (profile.color_space, model) {
             (DataColorSpace::Cmyk, ColourModel::InvertedCmyk) => {
                 return transform(Layout::Rgba, Layout::Rgba).map(Self::Cmyk);
             }
@@ -93,6 +116,7 @@ impl ToSrgb {
         match self {
             Self::Rgb(transform) => through(transform, pixels, |pixel| pixel),
             Self::Cmyk(transform) => through(transform, pixels, |inks| inks.map(|ink| !ink)),
+            Self::Hdr(map) => map.apply(pixels),
             Self::Grey(levels) => pixels.iter_mut().for_each(|pixel| {
                 let grey = levels[usize::from(pixel[0])];
                 *pixel = [grey, grey, grey, pixel[3]];

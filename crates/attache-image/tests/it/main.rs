@@ -4,6 +4,8 @@
 
 mod corpus;
 mod derived;
+mod flawed;
+mod hdr;
 mod limits;
 mod pixels;
 mod properties;
