@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use attache_wire::{Reply, Tool};
 use serde::{Deserialize, Serialize};
 
+use crate::name::DisplayName;
 use crate::part::Part;
+use crate::reference::AttachmentId;
 
 /// All that a request is assembled from.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -91,7 +93,20 @@ pub enum Message {
         text: String,
         /// The sequence number of the last message that it covers.
         through: u64,
+        /// The attachments in those messages that the model can still ask for, latest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        attachments: Vec<NamedId>,
     },
+}
+
+/// An attachment that a summary has taken the place of.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct NamedId {
+    /// What the summary calls it.
+    pub name: DisplayName,
+    /// What the model reopens it by.
+    pub id: AttachmentId,
 }
 
 impl Message {

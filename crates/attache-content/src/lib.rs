@@ -44,7 +44,7 @@ pub use admit::{
 };
 pub use attache_image as image;
 pub use attache_wire as wire;
-pub use conversation::{Conversation, Entry, Message, Position};
+pub use conversation::{Conversation, Entry, Message, NamedId, Position};
 pub use helper::{HelperOutput, run_helper};
 pub use media_type::declared_format;
 pub use name::{DisplayName, displayable, printable};
@@ -53,7 +53,8 @@ pub use reference::{AttachmentId, ImageRef};
 pub use refit::{Concessions, Receipt, Refitted, Refitter, may_hold_images, requested_model};
 pub use report::{Explain, Notice, Report, human_bytes};
 pub use request::{
-    Assembled, Assembler, Layout, MAX_REPLANS, RequestError, SentImage, plan, text_tokens,
+    Assembled, Assembler, Layout, MAX_REPLANS, RequestError, SentImage, context_of, plan,
+    text_tokens,
 };
 pub use source::{Attachment, Deny, Host, LineRange, Project, Source, mention_of, unix_newlines};
 pub use store::{Staged, Store, StoreError, StoredFile, create_private_dir};

@@ -58,6 +58,9 @@ pub struct ImagePart {
     pub description: Option<String>,
     /// What it was before admission.
     pub origin: Origin,
+    /// Whether it is a page of a document, and not an image that the user attached as one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub page: bool,
 }
 
 /// What an image was before admission.
@@ -103,6 +106,11 @@ impl Part {
             Self::Image(image) => Some(image),
             _ => None,
         }
+    }
+
+    /// Whether it is the picture of a document's page.
+    pub fn is_page(&self) -> bool {
+        self.as_image().is_some_and(|image| image.page)
     }
 
     /// Whether a request would carry this part as an image.
@@ -163,6 +171,7 @@ impl ImagePart {
             path: None,
             description: None,
             origin,
+            page: false,
         }
     }
 

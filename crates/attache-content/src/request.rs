@@ -4,6 +4,7 @@ mod error;
 mod label;
 mod layout;
 mod learned;
+mod overflow;
 mod pictures;
 pub mod plan;
 mod project;
@@ -19,6 +20,7 @@ pub use self::error::RequestError;
 pub(crate) use self::label::resized;
 pub use self::layout::Layout;
 pub(crate) use self::learned::{Learned, capped};
+pub use self::overflow::context_of;
 use self::pictures::Pictures;
 use self::plan::{Room, Step};
 pub use self::recovery::MAX_REPLANS;
@@ -52,6 +54,8 @@ pub struct Assembled {
     /// The estimated input tokens. Images count by their dimensions.
     pub tokens: u64,
     request: Request,
+    /// What was known before this request, which [`Self::layout`] takes to be accepted.
+    learned_before: Learned,
 }
 
 /// An image exactly as the model gets it.
@@ -73,6 +77,8 @@ pub struct SentImage {
     pub is_new: bool,
     /// Whether the user attached it in the running turn.
     pub is_current: bool,
+    /// Whether it is from an earlier turn, or a tool's result that the model has seen.
+    pub is_older: bool,
 }
 
 impl<'a> Assembler<'a> {
@@ -100,12 +106,26 @@ impl<'a> Assembler<'a> {
         conversation: &Conversation,
         layout: &Layout,
     ) -> Result<Assembled, RequestError> {
+        let assembled = self.fit(conversation, layout)?;
+        let results = overflow::results_to_elide(conversation, &assembled, context_of(self.route));
+        if results.is_empty() {
+            return Ok(assembled);
+        }
+        let mut layout = layout.clone();
+        layout.elided.extend(&results);
+        let mut assembled = self.fit(conversation, &layout)?;
+        assembled.notices.push(overflow::notice(results.len()));
+        Ok(assembled)
+    }
+
+    /// Brings the images within the route's limits.
+    fn fit(&self, conversation: &Conversation, layout: &Layout) -> Result<Assembled, RequestError> {
         let route = self.route;
         let mut pictures = Pictures::find(conversation, layout);
         pictures.check_vision(route)?;
         let renderer = Renderer::new(self, layout);
         let budget = layout.learned.budget(route);
-        let max_images = route.limits.max_images as usize;
+        let max_images = layout.learned.max_images(route);
 
         loop {
             pictures.render(&renderer, Room { images: max_images, bytes: budget })?;
@@ -126,6 +146,7 @@ impl<'a> Assembler<'a> {
                             sent: pictures.sizings(),
                             prefix: Some(projected.prefix),
                             reasoning_after: projected.reasoning_after,
+                            learned: layout.learned.having_accepted(images.len()),
                             ..layout.clone()
                         },
                         notices: pictures.notices(&renderer, layout),
@@ -133,6 +154,7 @@ impl<'a> Assembler<'a> {
                             + images.iter().map(|image| image.tokens).sum::<u64>(),
                         images,
                         request: projected.request,
+                        learned_before: layout.learned,
                     });
                 }
                 Step::Send | Step::TooLarge => return Err(too_large),

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use attache_content::wire::{Block, Cause, Failure, Message as WireMessage, Request, Route, Stop};
-use attache_content::{Assembled, Conversation, Entry, Message, Notice};
+use attache_content::{Assembled, Conversation, Entry, Message, NamedId, Notice, context_of};
 
 use crate::db::{Result, history};
 use crate::engine::Engine;
@@ -11,14 +11,13 @@ use crate::error::EngineError;
 use crate::id::SessionId;
 use crate::provider::failed;
 
-const DEFAULT_CONTEXT: u64 = 128_000;
 const THRESHOLD_PERCENT: u64 = 80;
 /// At three to four bytes a token, this much transcript fills about half of the context.
 const TRANSCRIPT_BYTES_PER_TOKEN: u64 = 2;
 
 const MIN_PIECE_BYTES: u64 = 1024;
 /// How many of the latest images stay within the model's reach by id.
-const LISTED_IMAGES: usize = 20;
+const LISTED_IMAGES: usize = 40;
 
 const INSTRUCTIONS: &str = "Summarise the conversation that you are given, for an assistant that \
     will carry it on with nothing but your summary. Keep the user's goals, the decisions, the open \
@@ -37,7 +36,7 @@ pub(crate) fn is_nearly_full(
         }
         _ => None,
     });
-    request.tokens.max(counted.unwrap_or(0)) > context(route) / 100 * THRESHOLD_PERCENT
+    request.tokens.max(counted.unwrap_or(0)) > context_of(route) / 100 * THRESHOLD_PERCENT
 }
 
 /// Which refusals of a request compaction would answer. It turns images into labels, so it is not
@@ -47,7 +46,7 @@ pub(crate) fn is_worth_compacting(
     request: &Assembled,
 ) -> impl Fn(&Cause) -> bool + use<> {
     let costs_no_image = request.images.iter().all(|image| image.is_current);
-    let is_half_full = request.tokens > context(route) / 2;
+    let is_half_full = request.tokens > context_of(route) / 2;
     let image_bytes: usize = request.images.iter().map(|image| image.bytes.len()).sum();
     let is_mostly_text = image_bytes * 3 < request.body.len();
     move |cause| match cause {
@@ -55,10 +54,6 @@ pub(crate) fn is_worth_compacting(
         Cause::BodyTooLarge => is_mostly_text,
         _ => false,
     }
-}
-
-fn context(route: &Route) -> u64 {
-    route.context.unwrap_or(DEFAULT_CONTEXT)
 }
 
 impl Engine {
@@ -87,8 +82,13 @@ impl Engine {
         turn_start: Option<u64>,
     ) -> Result<Option<Notice>> {
         let id = session.clone();
-        let load = move |db: &_| Ok((history::context(db, &id)?, history::detached(db, &id)?));
-        let (mut entries, detached) = self.blocking(|engine| engine.0.db.read(load)).await?;
+        let model = route.id();
+        let load = move |db: &_| {
+            let layout = history::layouts(db, &id)?.remove(&model).unwrap_or_default();
+            Ok((history::context(db, &id)?, history::detached(db, &id)?, layout))
+        };
+        let (mut entries, detached, layout) =
+            self.blocking(|engine| engine.0.db.read(load)).await?;
         entries.retain(|entry| turn_start.is_none_or(|start| entry.seq < start));
         let is_answer = |entry: &Entry| {
             matches!(entry.message, Message::Assistant { .. } | Message::Tool { .. })
@@ -98,12 +98,13 @@ impl Engine {
 
         // A history too long for one request is folded into the summary a piece at a time.
         let route = self.discover(route.clone(), false).await?;
-        let mut piece_bytes = context(&route)
+        let mut piece_bytes = context_of(&route)
             .saturating_mul(TRANSCRIPT_BYTES_PER_TOKEN)
             .min(route.limits.max_request_bytes / 4)
             .max(MIN_PIECE_BYTES);
         let transcript = transcript(&Conversation {
-            entries: entries.clone(),
+            // What this model would not answer would keep it from summarising too.
+            entries: entries.iter().filter(|entry| !layout.omits(entry.seq)).cloned().collect(),
             detached,
             ..Conversation::default()
         });
@@ -131,29 +132,42 @@ impl Engine {
                 };
             rest = later;
             summary = reply.text();
-            if summary.is_empty() || reply.stop == Stop::Refusal {
-                return Err(failed(&route, Failure::transient("it gave no summary")));
+            if summary.is_empty() || reply.stop != Stop::Done {
+                return Err(failed(&route, Failure::transient("it gave no whole summary")));
             }
         }
 
-        // Names can recur, so the summary ends with the ids by which the model can reopen images.
-        let images = entries
-            .iter()
-            .filter(|entry| !entry.failed)
-            .flat_map(|entry| entry.message.parts())
-            .filter_map(|part| part.as_image());
-        for image in images.rev().take(LISTED_IMAGES).map(|image| &image.attachment) {
-            summary += &format!("\n[{} is attachment {}]", image.filename, image.id);
-        }
-        let (id, message) =
-            (session.clone(), Message::Summary { text: summary, through: entries[last].seq });
-        self.blocking(move |engine| engine.0.db.write(|db| history::append(db, &id, message)))
-            .await?;
+        let (id, through) = (session.clone(), entries[last].seq);
+        let record = move |db: &_| {
+            let covered = Conversation {
+                entries: history::after(db, &id, 0, None)?,
+                detached: history::detached(db, &id)?,
+                ..Conversation::default()
+            };
+            let attachments = reachable_images(&covered, through);
+            history::append(db, &id, Message::Summary { text: summary, through, attachments })
+        };
+        self.blocking(move |engine| engine.0.db.write(record)).await?;
         Ok(Some(Notice::new(
             "compacted",
             format!("a summary now stands in for {} earlier messages", entries.len()),
         )))
     }
+}
+
+/// The latest distinct images up to message `through`. Names can recur, so the model needs their ids
+/// to reopen them. They come from the record, since a model cannot be relied on to copy them.
+fn reachable_images(record: &Conversation, through: u64) -> Vec<NamedId> {
+    let covered = record.entries.iter().rev().filter(|entry| entry.seq <= through && !entry.failed);
+    let mut listed: Vec<NamedId> = Vec::new();
+    for (position, part) in covered.flat_map(Entry::parts) {
+        let Some(image) = part.as_image().map(|image| &image.attachment) else { continue };
+        let is_listed = listed.iter().any(|known| known.id == image.id);
+        if listed.len() < LISTED_IMAGES && !is_listed && !record.detached.contains(&position) {
+            listed.push(NamedId { name: image.filename.clone(), id: image.id });
+        }
+    }
+    listed
 }
 
 /// The messages as plain text, with a label for each image.

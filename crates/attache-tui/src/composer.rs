@@ -10,15 +10,42 @@ use std::ops::Range;
 use attache_engine::content::{printable, unix_newlines};
 use unicode_segmentation::UnicodeSegmentation;
 
-pub(crate) use self::layout::handle_label;
-
 /// Names a pasted image for as long as the client runs.
 pub(crate) type ImageId = usize;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Unit {
     Grapheme(Box<str>, Origin),
-    Handle(ImageId),
+    Handle(Handle),
+}
+
+/// What stands for a pasted file in the draft.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Handle {
+    pub id: ImageId,
+    /// A document goes by its name, and takes no image number.
+    pub document: Option<Box<str>>,
+}
+
+/// Names handles, in the order of the draft, as the labels that the model reads do.
+#[derive(Default)]
+pub(crate) struct Labels {
+    images: usize,
+}
+
+impl Labels {
+    pub(crate) fn next(&mut self, handle: &Handle) -> String {
+        match (&handle.document, self.number(handle)) {
+            (Some(name), _) => format!("[{name}]"),
+            (None, number) => format!("[Image #{}]", number.unwrap_or_default()),
+        }
+    }
+
+    /// The next image's number, or `None` for a document.
+    pub(crate) fn number(&mut self, handle: &Handle) -> Option<usize> {
+        self.images += usize::from(handle.document.is_none());
+        handle.document.is_none().then_some(self.images)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,20 +81,20 @@ pub(crate) fn units(text: &str, origin: Origin) -> Vec<Unit> {
 }
 
 /// The handles among `units`, in order.
-pub(crate) fn handles(units: &[Unit]) -> impl Iterator<Item = ImageId> {
-    units.iter().filter_map(|unit| if let Unit::Handle(id) = unit { Some(*id) } else { None })
+pub(crate) fn handles(units: &[Unit]) -> impl Iterator<Item = &Handle> {
+    units
+        .iter()
+        .filter_map(|unit| if let Unit::Handle(handle) = unit { Some(handle) } else { None })
 }
 
 /// The prompt's text, and the same with each pasted `@` and each handle blanked out.
 pub(crate) fn prompt_text(units: &[Unit]) -> (String, String) {
-    let (mut text, mut typed, mut images) = (String::new(), String::new(), 0);
+    let (mut text, mut typed) = (String::new(), String::new());
+    let mut labels = Labels::default();
     for unit in units {
         match unit {
             Unit::Grapheme(grapheme, _) => text.push_str(grapheme),
-            Unit::Handle(_) => {
-                images += 1;
-                text.push_str(&handle_label(images));
-            }
+            Unit::Handle(handle) => text.push_str(&labels.next(handle)),
         }
         typed.push_str(match unit {
             Unit::Grapheme(grapheme, origin)

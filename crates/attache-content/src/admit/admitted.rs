@@ -115,6 +115,11 @@ impl Admitted {
     }
 
     pub(super) fn into_page(mut self, has_text: bool) -> Self {
+        for part in &mut self.parts {
+            if let Part::Image(image) = part {
+                image.page = true;
+            }
+        }
         self.pages.extend(
             self.parts
                 .iter()
@@ -151,6 +156,7 @@ impl Admitted {
             path: about.path,
             description,
             origin: Origin { size: original, bytes: source_bytes, changes },
+            page: false,
         };
         admitted.parts.push(Part::Image(part));
         admitted

@@ -43,6 +43,11 @@ impl Admitter {
         Format::sniff(&start).is_some() || Foreign::sniff(&start).is_some()
     }
 
+    /// Whether a file starts like a document, which has pages where an image has a number.
+    pub fn looks_like_document(path: &Path) -> bool {
+        Foreign::sniff(&first_bytes(path, SNIFF_BYTES)) == Some(Foreign::Pdf)
+    }
+
     /// Whether a file holds a private key that the rules deny, whatever it is called.
     pub fn holds_private_key(&self, path: &Path) -> bool {
         self.rules

@@ -3,8 +3,22 @@
 use attache_image::Size;
 
 use super::rendition::Rendition;
+use crate::conversation::NamedId;
 use crate::name::{DisplayName, displayable};
 use crate::part::{MAX_DESCRIPTION_CHARS, Part};
+
+/// What stands in for a tool's result that the context has no room for.
+pub(super) const ELIDED: &str = "[This result is not shown, since the context has no room for it. \
+    If you need it, ask for a smaller part.]";
+
+/// What stands in for the messages that a summary covers.
+pub(super) fn summary(text: &str, attachments: &[NamedId]) -> String {
+    let mut summary = format!("[Summary of the conversation so far]\n{text}");
+    for NamedId { name, id } in attachments {
+        summary += &format!("\n[{name} is attachment {id}]");
+    }
+    summary
+}
 
 /// The line before an image that is shown. It never holds an absolute path.
 pub(super) fn shown(number: usize, part: &Part, pieces: &[Rendition], flattened: bool) -> String {
@@ -54,13 +68,13 @@ pub(super) fn withheld(part: &Part, reason: &str) -> String {
     format!("[Attachment {} is not shown: {reason}]", part.name().unwrap_or_default())
 }
 
+/// A document's pages take no number, so that a user's "Image #2" is their second image.
 fn subject(number: usize, part: &Part) -> String {
     let name = part.name().unwrap_or_default();
+    let number = if part.is_page() { String::new() } else { format!("Image #{number}: ") };
     match part.as_image().and_then(|image| image.path.as_deref()).filter(|path| *path != name) {
-        Some(path) => {
-            format!("Image #{number}: {name} at {}", displayable(path, MAX_DESCRIPTION_CHARS))
-        }
-        None => format!("Image #{number}: {name}"),
+        Some(path) => format!("{number}{name} at {}", displayable(path, MAX_DESCRIPTION_CHARS)),
+        None => format!("{number}{name}"),
     }
 }
 

@@ -23,6 +23,9 @@ pub struct Layout {
     pub(super) rejected: BTreeSet<Position>,
     /// The messages that were never answered, and that kept later ones from being answered too.
     pub(super) omitted: BTreeSet<u64>,
+    /// The tool results that the context had no room for, and that a label stands in for.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) elided: BTreeSet<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +45,11 @@ pub(super) struct Sizing {
 }
 
 impl Layout {
+    /// Whether message `seq` is left out, because this route would not answer while it was there.
+    pub fn omits(&self, seq: u64) -> bool {
+        self.omitted.contains(&seq)
+    }
+
     pub(super) fn is_new(&self, position: Position) -> bool {
         self.prefix.as_ref().is_none_or(|prefix| position.seq > prefix.through)
     }

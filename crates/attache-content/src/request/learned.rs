@@ -13,11 +13,45 @@ pub(crate) struct Learned {
     body_budget: Option<u64>,
     max_side: Option<u32>,
     max_image_base64_bytes: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_images: Option<usize>,
+    /// How many images a request held when it was refused for no reason that could be read. It is
+    /// forgotten once as many have been accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suspect_count: Option<usize>,
 }
 
 impl Learned {
     pub(crate) fn budget(&self, route: &Route) -> u64 {
         self.body_budget.unwrap_or(u64::MAX).min(route.limits.max_request_bytes)
+    }
+
+    /// How many images a request may hold.
+    pub(crate) fn max_images(&self, route: &Route) -> usize {
+        self.max_images.unwrap_or(usize::MAX).min(route.limits.max_images as usize)
+    }
+
+    /// What is known once a request with this many images has been accepted.
+    pub(crate) fn having_accepted(self, images: usize) -> Self {
+        Self { suspect_count: self.suspect_count.filter(|&count| images < count), ..self }
+    }
+
+    /// Learns from a request with `sent` images, which the provider says are too many.
+    pub(crate) fn cap_images(&mut self, stated: Option<u32>, sent: usize) -> Option<String> {
+        let stated = stated.map(|limit| limit as usize).filter(|limit| (1..sent).contains(limit));
+        let limit = Some(stated.unwrap_or(sent / 2)).filter(|&limit| limit > 0)?;
+        self.max_images = Some(limit);
+        Some(format!("sending at most {limit} of its images at a time"))
+    }
+
+    /// Notes that `sent` images were refused for no reason that could be read. Once may be the fault
+    /// of one of them. Twice, with never as many accepted between, shows a limit on their number.
+    pub(crate) fn suspect_too_many(&mut self, sent: usize) -> Option<String> {
+        if sent < 2 {
+            return None;
+        }
+        let earlier = self.suspect_count.replace(sent)?;
+        self.cap_images(u32::try_from(earlier.min(sent) - 1).ok(), sent)
     }
 
     /// How much base64 fits in a body beside this many other bytes.

@@ -46,12 +46,17 @@ impl<'a> Pictures<'a> {
         let last_answer =
             entries.iter().rfind(|entry| matches!(entry.message, Message::Assistant { .. }));
         let mut pictures = Vec::new();
-        for entry in entries.iter().filter(|entry| !entry.failed) {
+        for entry in entries {
+            if entry.failed || layout.elided.contains(&entry.seq) {
+                continue;
+            }
+            let is_seen = last_answer.is_some_and(|answer| entry.seq < answer.seq);
             let rank = match entry.message {
                 _ if entry.seq < conversation.turn_start => Rank::Older,
+                Message::User { .. } if is_seen => Rank::SeenPrompt,
                 Message::User { .. } => Rank::Prompt,
-                _ if last_answer.is_some_and(|answer| entry.seq > answer.seq) => Rank::ToolOutput,
-                _ => Rank::Older,
+                _ if is_seen => Rank::Older,
+                _ => Rank::ToolOutput,
             };
             for (position, part) in
                 entry.parts().filter(|(position, _)| !conversation.detached.contains(position))
@@ -86,7 +91,7 @@ impl<'a> Pictures<'a> {
                 Err(RequestError::UnsupportedCapability {
                     model: route.id(),
                     name: newest.name.clone(),
-                    in_history: newest.rank != Rank::Prompt,
+                    in_history: !newest.rank.is_prompt(),
                 })
             }
             _ => Ok(()),
@@ -167,7 +172,8 @@ impl<'a> Pictures<'a> {
             size: piece.size,
             tokens: route.image_tokens.estimate(piece.size.width, piece.size.height),
             is_new: layout.is_new(picture.position),
-            is_current: picture.rank == Rank::Prompt,
+            is_current: picture.rank.is_prompt(),
+            is_older: picture.rank == Rank::Older,
         };
         pieces.map(describe).collect()
     }

@@ -32,8 +32,18 @@ pub enum Rank {
     Older,
     /// From a tool result that the model has not seen. It gives way only to the prompt.
     ToolOutput,
-    /// From the user, in the running turn. It is never dropped.
+    /// From the user, in the running turn, and answered once already. It gives way only where the
+    /// model could otherwise be shown none of the images that it has just asked for.
+    SeenPrompt,
+    /// From the user, in the running turn, and not yet seen. It is never dropped.
     Prompt,
+}
+
+impl Rank {
+    /// Whether the user attached it in the running turn.
+    pub fn is_prompt(self) -> bool {
+        matches!(self, Self::SeenPrompt | Self::Prompt)
+    }
 }
 
 /// What to do next.
@@ -76,15 +86,16 @@ pub fn next_step(loads: &[Load], room: Room) -> Step {
         let tiled = new().filter(|(_, load)| load.pieces.len() > 1);
         tiled.max_by_key(|(_, load)| load.pieces.len()).map(|(index, _)| Change::Untile(index))
     };
-    let drop_tool_output = || {
-        new()
-            .find(|(_, load)| load.rank == Rank::ToolOutput)
-            .map(|(index, _)| Change::Label(vec![index]))
-    };
+    let of_rank = |rank| new().filter(move |(_, load)| load.rank == rank).map(|(index, _)| index);
+    let label_first = |rank| of_rank(rank).next().map(|index| Change::Label(vec![index]));
+    let drop_tool_output = || label_first(Rank::ToolOutput);
 
     let count = total(new().map(|(_, load)| load)).images;
     if count > room.images {
-        return untile().or_else(drop_tool_output).map_or(Step::TooMany(count), Step::Change);
+        let is_last_output = of_rank(Rank::ToolOutput).count() == 1;
+        let spare_last_output = || label_first(Rank::SeenPrompt).filter(|_| is_last_output);
+        let change = untile().or_else(spare_last_output).or_else(drop_tool_output);
+        return change.map_or(Step::TooMany(count), Step::Change);
     }
     let oldest = oldest_batch(loads, all, room);
     if !oldest.is_empty() {

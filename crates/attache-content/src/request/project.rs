@@ -101,15 +101,19 @@ impl Projector<'_> {
                 let blocks = self.blocks(entry);
                 self.push_user(blocks);
             }
-            Message::Summary { text, .. } => {
-                let block = self.text(format!("[Summary of the conversation so far]\n{text}"));
+            Message::Summary { text, attachments, .. } => {
+                let block = self.text(label::summary(text, attachments));
                 self.push_user(vec![block]);
             }
             Message::Assistant { model, reply } => {
                 self.push_answer(entry.seq, reply, model == route_id)
             }
             Message::Tool { call_id, is_error, .. } => {
-                let mut blocks = self.blocks(entry);
+                let mut blocks = if self.layout.elided.contains(&entry.seq) {
+                    vec![self.text(label::ELIDED.to_owned())]
+                } else {
+                    self.blocks(entry)
+                };
                 if blocks.is_empty() {
                     blocks.push(Block::Text("(no output)".to_owned()));
                 }
@@ -169,7 +173,7 @@ impl Projector<'_> {
         let mut number = 0;
         for (position, part) in entry.parts() {
             let is_image = part.is_image();
-            number += usize::from(is_image);
+            number += usize::from(is_image && !part.is_page());
             let state = self.pictures.get(position).map(|picture| &picture.state);
             let text = match state {
                 Some(State::Shown { pieces, flattened }) => {

@@ -3,7 +3,7 @@
 use attache_wire::{Cause, Route, base64_len};
 
 use super::label::name_list;
-use super::{Assembled, Layout, SentImage};
+use super::{Assembled, Layout, SentImage, overflow};
 use crate::conversation::{Conversation, Entry, Message};
 use crate::report::Notice;
 
@@ -19,9 +19,12 @@ impl Assembled {
         route: &Route,
         cause: &Cause,
     ) -> Option<(Layout, Notice)> {
-        let mut plan = Replan { refused: self, conversation, layout: self.layout.clone() };
+        let layout = Layout { learned: self.learned_before, ..self.layout.clone() };
+        let mut plan = Replan { refused: self, conversation, layout };
         let action = match cause {
-            Cause::BodyTooLarge if self.images.is_empty() => plan.omit_unanswered(),
+            Cause::BodyTooLarge if self.images.is_empty() => {
+                plan.omit_unanswered().or_else(|| plan.elide_results())
+            }
             Cause::BodyTooLarge => Some(plan.layout.learned.halve_body(self.body.len() as u64)),
             Cause::Media { excess: Some(excess), .. } => {
                 let measure =
@@ -29,15 +32,22 @@ impl Assembled {
                 plan.layout.learned.shrink_images(*excess, self.images.iter().map(measure))
             }
             Cause::Media { paths, .. } => plan.drop_named(route, paths),
-            Cause::ContextLength => plan.omit_unanswered(),
+            Cause::TooManyImages { limit } => {
+                plan.layout.learned.cap_images(*limit, self.images.len())
+            }
+            Cause::ContextLength => plan.omit_unanswered().or_else(|| plan.elide_results()),
             Cause::StaleReasoning => plan.drop_reasoning(),
             // A prompt that was rejected before is the likeliest cause, and costs no image to try.
             Cause::Unexplained if plan.unanswered().any(|entry| entry.failed) => {
                 plan.omit_unanswered()
             }
-            Cause::Unexplained => (plan.drop_images(&[]))
+            Cause::Unexplained => (plan.layout.learned.suspect_too_many(self.images.len()))
+                .or_else(|| plan.drop_images(|_, image| image.is_older))
+                .or_else(|| plan.reject_images(|_, _| true))
                 .or_else(|| plan.omit_unanswered())
                 .or_else(|| plan.drop_reasoning()),
+            // A server that crashes on something looks like any outage, until it fails twice running.
+            Cause::Transient { retry_after: None } => plan.omit_unanswered(),
             _ => None,
         }?;
         Some((plan.layout, replanned(&action)))
@@ -60,33 +70,41 @@ impl Replan<'_> {
         let named: Vec<_> =
             paths.iter().flat_map(|path| self.refused.request.images_at(route, path)).collect();
         let is_hopeless = named.iter().any(|&index| self.refused.images[index].is_current);
-        (!is_hopeless).then(|| self.drop_images(&named))?
+        match (is_hopeless, named.is_empty()) {
+            (true, _) => None,
+            (false, true) => (self.drop_images(|_, image| image.is_older))
+                .or_else(|| self.reject_images(|_, _| true)),
+            (false, false) => self.reject_images(|index, _| named.contains(&index)),
+        }
     }
 
-    /// Turns the `named` images into labels, or all if none is named. The user's current ones stay.
-    fn drop_images(&mut self, named: &[usize]) -> Option<String> {
-        let chosen = self
-            .refused
-            .images
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| named.is_empty() || named.contains(index));
-        let mut dropped: Vec<_> =
-            chosen.map(|(_, image)| image).filter(|image| !image.is_current).collect();
+    /// As [`Self::drop_images`], and the model is not invited to reopen them.
+    fn reject_images(&mut self, is_chosen: impl Fn(usize, &SentImage) -> bool) -> Option<String> {
+        for (index, image) in self.refused.images.iter().enumerate() {
+            if is_chosen(index, image) && !image.is_current {
+                self.layout.rejected.insert(image.position);
+            }
+        }
+        self.drop_images(is_chosen)
+    }
+
+    /// Turns the chosen images into labels. The user's current ones stay.
+    fn drop_images(&mut self, is_chosen: impl Fn(usize, &SentImage) -> bool) -> Option<String> {
+        let images = self.refused.images.iter().enumerate();
+        let mut dropped: Vec<_> = images
+            .filter(|(index, image)| is_chosen(*index, image) && !image.is_current)
+            .map(|(_, image)| image)
+            .collect();
         dropped.dedup_by_key(|image| image.position);
-        let positions = dropped.iter().map(|image| image.position);
-        self.layout.sent.retain(|(sent, _)| !positions.clone().any(|position| position == *sent));
-        self.layout.rejected.extend(
-            positions.filter(|position| {
-                !named.is_empty() || position.seq >= self.conversation.turn_start
-            }),
-        );
-        (!dropped.is_empty()).then(|| {
-            format!(
-                "sending labels in place of {}",
-                name_list(dropped.iter().map(|image| &image.name))
-            )
-        })
+        self.layout.sent.retain(|(sent, _)| dropped.iter().all(|image| image.position != *sent));
+        let names = name_list(dropped.iter().map(|image| &image.name));
+        (!dropped.is_empty()).then(|| format!("sending labels in place of {names}"))
+    }
+
+    fn elide_results(&mut self) -> Option<String> {
+        let results = overflow::results_to_halve(self.conversation, self.refused);
+        self.layout.elided.extend(&results);
+        (!results.is_empty()).then(|| overflow::action(results.len()))
     }
 
     fn omit_unanswered(&mut self) -> Option<String> {

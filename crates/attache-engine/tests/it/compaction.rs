@@ -1,3 +1,4 @@
+use attache_engine::content::AttachmentId;
 use attache_testkit::files_below;
 use attache_testkit::images::{png_of_size, small_png};
 use attache_testkit::provider::{APIS, Answer};
@@ -101,5 +102,30 @@ async fn a_limit_smaller_than_assumed_is_still_met() {
             (request.body.len() > 12_000).then(|| Answer::error(status, error.clone()))
         });
         assert_eq!(notice_codes(&rig.ask("More", &[]).await), ["compacted"]);
+    }
+}
+
+#[tokio::test]
+async fn a_summary_that_is_cut_short_replaces_nothing() {
+    let rig = Rig::new("openai-chat");
+    rig.ask("Remember this", &[]).await;
+    rig.provider.script([Answer::text("The user").cut()]);
+    assert!(rig.engine.compact(&rig.session, None).await.is_err());
+    rig.ask("Next", &[]).await;
+    assert!(rig.provider.take_last().text.starts_with("Remember this"));
+}
+
+#[tokio::test]
+async fn ids_outlast_summaries_that_do_not_copy_them() {
+    let rig = Rig::new("anthropic");
+    for seed in 1..=3 {
+        rig.ask("Look", &[&small_png(seed)]).await;
+        rig.engine.compact(&rig.session, None).await.unwrap();
+    }
+    rig.ask("Which?", &[]).await;
+    let text = rig.provider.take_last().text;
+    for seed in 1..=3 {
+        let id = AttachmentId::of(&small_png(seed));
+        assert_eq!(text.matches(&format!("[shot.png is attachment {id}]")).count(), 1, "{text}");
     }
 }

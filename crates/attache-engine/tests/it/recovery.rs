@@ -195,3 +195,36 @@ async fn an_outage_that_a_new_image_may_have_caused_names_it() {
     let hint = rig.turn("Look", &[&small_png(1)]).await.error.unwrap().hint;
     assert!(hint.ends_with(&format!("detach {} shot.png`", rig.session)), "{hint}");
 }
+
+#[tokio::test]
+async fn a_prompt_that_crashes_the_server_is_left_out_once_the_next_fails_too() {
+    for status in [500, 200] {
+        let rig = Rig::new("openai-chat");
+        rig.provider.set_rule(move |request| {
+            let is_poison =
+                request.images.contains(&small_png(2)) || request.text.contains("poison");
+            is_poison.then(|| Answer::error(status, json!({ "message": "It broke." })))
+        });
+        rig.ask("Look", &[&small_png(1)]).await;
+        for poisoned in [rig.prompt("poison", &[]), rig.prompt("Bad", &[&small_png(2)])] {
+            assert_eq!(rig.send(poisoned).await.unwrap().status, Status::Unavailable);
+            let notices = rig.ask("Sorry", &[]).await.notices;
+            assert!(notices.iter().any(|notice| notice.message.contains("never answered")));
+            rig.provider.take();
+            rig.ask("Again", &[]).await;
+            assert_eq!(rig.provider.take_one().images, [small_png(1)]);
+        }
+        assert!(rig.engine.compact(&rig.session, None).await.unwrap().is_some());
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_is_only_busy_costs_no_prompt() {
+    let rig = Rig::new("openai-chat");
+    rig.provider.script(vec![Answer::error(429, json!({})); 8]);
+    for words in ["One", "Two"] {
+        assert_eq!(rig.turn(words, &[]).await.status, Status::Unavailable);
+    }
+    rig.ask("Three", &[]).await;
+    assert_eq!(rig.provider.take().pop().unwrap().text, "One\nTwo\nThree\n");
+}

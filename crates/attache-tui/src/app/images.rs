@@ -5,7 +5,9 @@
 use std::collections::HashMap;
 
 use attache_engine::content::image::Size;
-use attache_engine::content::{Admitted, Admitter, Attachment, Options, Report, Source};
+use attache_engine::content::{
+    Admitted, Admitter, Attachment, DisplayName, Options, Report, Source,
+};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use ratatui_image::protocol::Protocol;
@@ -13,7 +15,7 @@ use tokio::sync::Semaphore;
 
 use super::App;
 use crate::clipboard::{self, Clip};
-use crate::composer::{self, ImageId, Origin, Unit};
+use crate::composer::{self, Handle, ImageId, Origin, Unit};
 use crate::thumbnail::Graphics;
 
 /// Each admission uses every core already, and a drop of many files should not take all memory.
@@ -96,8 +98,9 @@ impl App {
                     Clip::Text(text) => app.paste(&text),
                     Clip::Picture { bytes, declared } => {
                         let source = Source::Clipboard { bytes, declared: declared.to_owned() };
-                        let id = app.prepare(source.into(), "clipboard".to_owned(), String::new());
-                        app.composer.insert(vec![Unit::Handle(id)]);
+                        let handle =
+                            app.prepare(source.into(), "clipboard".to_owned(), String::new());
+                        app.composer.insert(vec![Unit::Handle(handle)]);
                     }
                 }
                 Ok(())
@@ -107,7 +110,7 @@ impl App {
 
     /// The model or session has changed, and with it what the model would get.
     pub(super) fn refresh_previews(&self) {
-        composer::handles(self.composer.units()).for_each(|id| self.preview(id));
+        composer::handles(self.composer.units()).for_each(|handle| self.preview(handle.id));
     }
 
     /// Puts the pasted text back in place of each handle whose image was refused.
@@ -118,7 +121,9 @@ impl App {
             .iter()
             .filter(|(_, image)| matches!(image.admission.peek(), Some(Err(_))))
         {
-            while let Some(handle) = self.composer.find(|unit| *unit == Unit::Handle(id)) {
+            let is_its_handle =
+                |unit: &Unit| matches!(unit, Unit::Handle(handle) if handle.id == id);
+            while let Some(handle) = self.composer.find(is_its_handle) {
                 self.composer.replace(handle, composer::units(&image.text, Origin::PathOf(id)));
             }
         }
@@ -146,7 +151,9 @@ impl App {
         self.open.workspace.admitter.clone().with(options)
     }
 
-    fn prepare(&mut self, attachment: Attachment, name: String, text: String) -> ImageId {
+    fn prepare(&mut self, attachment: Attachment, name: String, text: String) -> Handle {
+        let is_document = matches!(&attachment.source, Source::Path { path, .. } if Admitter::looks_like_document(path));
+        let document = is_document.then(|| DisplayName::new(&name).as_str().into());
         let (engine, admitter) = (self.engine.clone(), self.admitter());
         let file = matches!(attachment.source, Source::Path { .. }).then(|| attachment.clone());
         let admission = async move {
@@ -162,7 +169,7 @@ impl App {
             Pasted { name, text, file, preview: None, admission: admission.boxed().shared() },
         );
         self.preview(id);
-        id
+        Handle { id, document }
     }
 
     fn preview(&self, id: ImageId) {

@@ -50,7 +50,7 @@ impl App {
         let draft = self.composer.take();
         let (text, typed) = composer::prompt_text(&draft);
         let admissions: Vec<_> =
-            composer::handles(&draft).map(|id| self.images.admission(id)).collect();
+            composer::handles(&draft).map(|handle| self.images.admission(handle.id)).collect();
         let (engine, session, model) =
             (self.engine.clone(), self.open.session.id.clone(), self.model.clone());
         let admitter = self.admitter();
@@ -111,7 +111,7 @@ impl App {
 
     /// A handle alone could not bring its image back, so prompts with one are not recalled.
     fn remember(&mut self, draft: Vec<Unit>) {
-        composer::handles(&draft).for_each(|id| self.images.forget(id));
+        composer::handles(&draft).for_each(|handle| self.images.forget(handle.id));
         if composer::handles(&draft).next().is_none() {
             self.open.recall.0.push(draft);
         }

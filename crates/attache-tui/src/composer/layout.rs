@@ -6,15 +6,11 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Composer, Unit, handles};
+use super::{Composer, Labels, Unit, handles};
 use crate::wrap::TAB;
 
 /// Only this many units on each side of the cursor are laid out, so a huge paste stays quick.
 const WINDOW: usize = 4096;
-
-pub(crate) fn handle_label(number: usize) -> String {
-    format!("[Image #{number}]")
-}
 
 /// A unit in its place. One more, with no text, stands for the end of the draft.
 struct Placed<'a> {
@@ -56,15 +52,15 @@ impl Composer {
     fn place(&self) -> (Vec<Placed<'_>>, (usize, usize)) {
         // The window moves in whole steps, so lines do not wrap anew with every key.
         let start = (self.cursor / WINDOW).saturating_sub(1) * WINDOW;
-        let mut images = handles(&self.units[..start]).count();
+        let mut labels = Labels::default();
+        for handle in handles(&self.units[..start]) {
+            labels.number(handle);
+        }
         let (mut placed, mut row, mut column, mut word_start) = (Vec::<Placed<'_>>::new(), 0, 0, 0);
         for index in start..=self.units.len().min(self.cursor + WINDOW) {
             let unit = self.units.get(index);
             let text: Cow<'_, str> = match unit {
-                Some(Unit::Handle(_)) => {
-                    images += 1;
-                    handle_label(images).into()
-                }
+                Some(Unit::Handle(handle)) => labels.next(handle).into(),
                 _ => match unit.map_or("", Unit::text) {
                     "\t" => TAB.into(),
                     "\n" => "".into(),

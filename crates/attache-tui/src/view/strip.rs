@@ -7,7 +7,7 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Text};
 
 use crate::app::{App, Preview};
-use crate::composer::handles;
+use crate::composer::{Labels, handles};
 use crate::thumbnail::CELLS;
 use crate::wrap::fit;
 
@@ -23,10 +23,12 @@ pub(super) fn height(app: &App, screen_width: u16) -> u16 {
 
 /// The newest images get the cards, and the footer counts the rest.
 pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect) {
-    let ids: Vec<_> = handles(app.composer.units()).collect();
+    let mut labels = Labels::default();
+    let ids: Vec<_> =
+        handles(app.composer.units()).map(|handle| (labels.number(handle), handle.id)).collect();
     let cards = capacity(area.width).min(ids.len());
     let width = (area.width / cards.max(1) as u16).min(MAX_CARD_WIDTH);
-    for (column, (index, id)) in (0..).zip(ids.iter().enumerate().skip(ids.len() - cards)) {
+    for (column, (number, id)) in (0..).zip(ids.iter().skip(ids.len() - cards)) {
         let Some(image) = app.images.get(*id) else { continue };
         let mut card = Rect {
             x: area.x + column * width,
@@ -41,7 +43,7 @@ pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect) {
             let taken = (thumbnail.size().width + 1).min(card.width);
             (card.x, card.width) = (card.x + taken, card.width - taken);
         }
-        let number = format!("#{} ", index + 1);
+        let number = number.map(|number| format!("#{number} ")).unwrap_or_default();
         let name = fit(&image.name, usize::from(card.width).saturating_sub(number.len() + 1));
         let mut text = Text::from(Line::from(vec![number.magenta().bold(), name.bold()]));
         text.extend(image.preview.as_ref().map_or(vec!["preparing…".dim().into()], facts));
@@ -74,7 +76,7 @@ fn footer(app: &App, width: u16) -> Option<Line<'static>> {
         );
     }
     let previews = handles(app.composer.units())
-        .map(|id| app.images.get(id).and_then(|image| image.preview.as_ref()));
+        .map(|handle| app.images.get(handle.id).and_then(|image| image.preview.as_ref()));
     let (count, tokens) = previews.fold((0, 0), |(count, tokens), preview| {
         (count + 1, tokens + preview.map_or(0, |preview| preview.tokens))
     });

@@ -355,7 +355,10 @@ fn one_key_converts_a_pasted_document_that_was_refused() {
     let mut terminal = open(&sandbox, &[], &[]);
     terminal.paste(path.to_str().unwrap()).shows("press Ctrl+O");
     terminal.press("\x0f").shows("2000");
+    let image = sandbox.write("after.png", small_png(1));
+    terminal.paste(image.to_str().unwrap()).shows("[report.pdf][Image #1]");
     send(&mut terminal, &sandbox, "Read it.");
     let received = sandbox.provider.take_one();
-    assert!(received.images.len() == 1 && received.text.contains("Page 7"));
+    assert!(received.images.len() == 2 && received.text.contains("Page 7"));
+    assert!(received.text.contains("[Image #1: after.png]"), "a page takes no image number");
 }
