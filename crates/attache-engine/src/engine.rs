@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use attache_content::{Admitter, Notice, Store};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use crate::command::Command;
@@ -15,6 +15,7 @@ use crate::error::EngineError;
 use crate::event::{Event, EventKind};
 use crate::id::SessionId;
 use crate::provider::Providers;
+use crate::runner::{MAX_TURNS, RunningTurn};
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::tools::Toolbox;
@@ -30,7 +31,9 @@ pub(crate) struct State {
     /// Sessions that get their row with their first prompt.
     pub unsaved: Mutex<HashMap<SessionId, Session>>,
     /// What interrupts each turn that is running in this process.
-    pub running: Mutex<HashMap<SessionId, CancellationToken>>,
+    pub running: Mutex<HashMap<SessionId, RunningTurn>>,
+    /// One for each further turn that may run at once.
+    pub turn_slots: Semaphore,
     /// Wakes those who wait for a session's lock or an input's outcome.
     pub progress: Notify,
     /// Interrupts every turn, for good.
@@ -59,6 +62,7 @@ impl Engine {
             providers: Providers::default(),
             unsaved: Mutex::default(),
             running: Mutex::default(),
+            turn_slots: Semaphore::new(MAX_TURNS),
             progress: Notify::new(),
             closing: CancellationToken::new(),
             toolboxes: Mutex::default(),

@@ -2,11 +2,14 @@
 
 use std::fs::{File, TryLockError};
 use std::path::PathBuf;
+use std::pin::pin;
 use std::time::Duration;
 
 use attache_content::create_private_dir;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use tokio::sync::SemaphorePermit;
+use tokio_util::sync::CancellationToken;
 
 use crate::db::{Result, inputs, private_file};
 use crate::engine::{Engine, joined, lock};
@@ -19,6 +22,32 @@ use crate::turn::Turn;
 
 /// How often to look whether another process has let go of a session.
 const POLL: Duration = Duration::from_millis(50);
+
+/// Each turn holds its request in memory, which with images is tens of megabytes.
+pub(crate) const MAX_TURNS: usize = 16;
+
+/// A turn that is running in this process.
+pub(crate) struct RunningTurn {
+    /// The input that began it.
+    input: InputId,
+    interrupt: CancellationToken,
+}
+
+/// Lists a turn as running until it is dropped, which even a panic does.
+struct Registration<'a> {
+    engine: &'a Engine,
+    session: SessionId,
+    session_lock: Option<SessionLock>,
+}
+
+impl Drop for Registration<'_> {
+    fn drop(&mut self) {
+        lock(&self.engine.0.running).remove(&self.session);
+        // Those who are woken must find the session free.
+        self.session_lock.take();
+        self.engine.0.progress.notify_waiters();
+    }
+}
 
 /// The right to append to a session's history. The system frees it if the process dies.
 pub(crate) struct SessionLock {
@@ -70,10 +99,18 @@ impl Engine {
             outcome = &mut outcome => return outcome,
         }
         let (id, pending) = (session.clone(), input.clone());
-        if self.blocking(move |engine| engine.cancel(&id, &pending)).await.is_err() {
+        self.blocking(move |engine| engine.withdraw(&id, &pending)).await;
+        outcome.await
+    }
+
+    /// Stops work on an input for its owner. One that a turn has taken up is interrupted, and stays
+    /// in the history. One that is still waiting is cancelled.
+    pub fn withdraw(&self, session: &SessionId, input: &InputId) {
+        let began_turn =
+            lock(&self.0.running).get(session).is_some_and(|turn| turn.input == *input);
+        if began_turn || self.cancel(session, input).is_err() {
             self.interrupt(session);
         }
-        outcome.await
     }
 
     /// Runs whatever is pending in a session, and returns once it is idle.
@@ -103,7 +140,7 @@ impl Engine {
 
     /// Stops the session's turn, keeping what has been said. Says whether this process had one.
     pub fn interrupt(&self, session: &SessionId) -> bool {
-        lock(&self.0.running).get(session).inspect(|turn| turn.cancel()).is_some()
+        lock(&self.0.running).get(session).inspect(|turn| turn.interrupt.cancel()).is_some()
     }
 
     /// Interrupts every turn in this process and waits until they are recorded. Pending input stays
@@ -127,22 +164,72 @@ impl Engine {
     }
 
     async fn drive(self, session: SessionId, input: InputId) -> Result<Outcome> {
+        let mut slot = None;
         loop {
             let progress = self.0.progress.notified();
-            let (session, input) = (session.clone(), input.clone());
-            match self.blocking(move |engine| engine.next(&session, &input)).await? {
+            let (id, wanted) = (session.clone(), input.clone());
+            match self.blocking(move |engine| engine.next(&id, &wanted)).await? {
                 Next::Done(outcome) => return Ok(outcome),
                 _ if self.0.closing.is_cancelled() => return Ok(crate::Status::Interrupted.into()),
-                Next::Wait => _ = tokio::time::timeout(POLL, progress).await,
-                Next::Run(session_lock, session, first) => {
-                    let (id, interrupt) = (session.id.clone(), self.0.closing.child_token());
-                    lock(&self.0.running).insert(id.clone(), interrupt.clone());
-                    let result = Turn::run(self.clone(), session, first, interrupt).await;
-                    lock(&self.0.running).remove(&id);
-                    drop(session_lock);
-                    self.0.progress.notify_waiters();
-                    result?;
+                Next::Wait => {
+                    slot = None;
+                    let _ = tokio::time::timeout(POLL, progress).await;
                 }
+                Next::Run(session_lock, record, first) => {
+                    slot = slot.or_else(|| self.0.turn_slots.try_acquire().ok());
+                    if slot.is_some() || self.is_helping_a_turn(&record) {
+                        self.run_turn(session_lock, record, first).await?;
+                        slot = None;
+                    } else {
+                        drop(session_lock);
+                        slot = self.wait_for_slot(&session, &input).await?;
+                    }
+                }
+            }
+        }
+    }
+
+    async fn run_turn(
+        &self,
+        session_lock: SessionLock,
+        session: Session,
+        first: Input,
+    ) -> Result<()> {
+        let interrupt = self.0.closing.child_token();
+        let turn = RunningTurn { input: first.id.clone(), interrupt: interrupt.clone() };
+        lock(&self.0.running).insert(session.id.clone(), turn);
+        let _registration = Registration {
+            engine: self,
+            session: session.id.clone(),
+            session_lock: Some(session_lock),
+        };
+        Turn::run(self.clone(), session, first, interrupt).await
+    }
+
+    /// A helper runs in the slot of the parent that waits for it. Otherwise parents could hold them all.
+    fn is_helping_a_turn(&self, session: &Session) -> bool {
+        session.parent.as_ref().is_some_and(|parent| lock(&self.0.running).contains_key(parent))
+    }
+
+    /// Waits in line for a slot. `None` if the input ends, or the engine closes, meanwhile.
+    async fn wait_for_slot(
+        &self,
+        session: &SessionId,
+        input: &InputId,
+    ) -> Result<Option<SemaphorePermit<'_>>> {
+        let mut slot = pin!(self.0.turn_slots.acquire());
+        loop {
+            let progress = self.0.progress.notified();
+            let (id, wanted) = (session.clone(), input.clone());
+            let look_up =
+                move |engine: &Self| engine.0.db.read(|db| inputs::outcome(db, &id, &wanted));
+            if self.blocking(look_up).await? != Some(None) {
+                return Ok(None);
+            }
+            tokio::select! {
+                slot = &mut slot => return Ok(slot.ok()),
+                () = self.0.closing.cancelled() => return Ok(None),
+                () = progress => {}
             }
         }
     }

@@ -3,10 +3,12 @@
 mod exchange;
 
 use std::collections::HashSet;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use attache_content::wire::{Reply, Route, Stop};
-use attache_content::{Explain, Layout, Message, Notice};
+use attache_content::{Explain, Layout, Message, Notice, Report};
+use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
 use crate::db::{Result, history, inputs};
@@ -26,7 +28,7 @@ pub(crate) struct Turn {
     interrupt: CancellationToken,
     with_tools: bool,
     /// The inputs that enter the history with the next request. They wait until it is assembled, so
-    /// one that cannot be sent never gets there.
+    /// that a steer which does not fit can have a turn of its own.
     joining: Vec<Input>,
     /// The inputs that this turn answers.
     inputs: Vec<InputId>,
@@ -60,7 +62,12 @@ impl Turn {
             unaccepted: None,
             outcome: Outcome::default(),
         };
-        let result = turn.steps(model.as_deref()).await;
+        let steps = AssertUnwindSafe(turn.steps(model.as_deref())).catch_unwind().await;
+        let result = steps.unwrap_or_else(|_| {
+            turn.outcome.error =
+                Some(Report::new("internal", "the turn crashed", "report this as a bug"));
+            Ok(Status::Failed)
+        });
         turn.finish(result).await
     }
 
@@ -81,7 +88,7 @@ impl Turn {
                 Stop::Refusal => return Ok(Status::Declined),
                 Stop::Done => {}
             }
-            self.joining = self.steers().await?;
+            self.joining = self.steers(&route).await?;
             if self.joining.is_empty() && reply.calls().next().is_none() {
                 return Ok(Status::Answered);
             }
@@ -89,14 +96,20 @@ impl Turn {
         Ok(Status::StepLimit)
     }
 
-    async fn steers(&self) -> Result<Vec<Input>> {
+    /// The steers that may join this turn. One that asks for another model, or differs on tools,
+    /// must not reach this provider, and waits for a turn of its own.
+    async fn steers(&self, route: &Route) -> Result<Vec<Input>> {
         let session = self.session.clone();
         let mut pending = self
             .engine
             .blocking(move |engine| engine.0.db.read(|db| inputs::pending(db, &session.id)))
             .await?;
         pending.retain(|input| {
-            input.delivery == Delivery::Steer && !self.deferred.contains(&input.id)
+            let asked_for = self.engine.route(input.model.as_deref(), Some(&self.session));
+            input.delivery == Delivery::Steer
+                && input.tools == self.with_tools
+                && asked_for.is_ok_and(|asked_for| asked_for.id() == route.id())
+                && !self.deferred.contains(&input.id)
         });
         Ok(pending)
     }
@@ -157,7 +170,11 @@ impl Turn {
         Ok(reply)
     }
 
-    async fn finish(mut self, result: Result<Status>) -> Result<()> {
+    async fn finish(mut self, mut result: Result<Status>) -> Result<()> {
+        // However early the turn has ended, its prompt was acknowledged and must not be lost.
+        if self.start.is_none() && !self.joining.is_empty() && !self.join().await? {
+            result = Ok(Status::Cancelled);
+        }
         let rejected_from =
             self.unaccepted.filter(|_| matches!(result, Err(EngineError::Rejected { .. })));
         self.outcome.status = result.unwrap_or_else(|error| {

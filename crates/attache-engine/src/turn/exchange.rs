@@ -59,7 +59,7 @@ impl Turn {
             if !self.join().await? {
                 match self.start {
                     None => return Ok(Err(Status::Cancelled)),
-                    Some(_) => self.joining = self.steers().await?,
+                    Some(_) => self.joining = self.steers(route).await?,
                 }
                 continue;
             }
@@ -108,8 +108,9 @@ impl Turn {
     }
 
     /// Moves the joining inputs into the history. If one has been cancelled, none moves.
-    async fn join(&mut self) -> Result<bool> {
-        let (session, joining) = (self.session.clone(), std::mem::take(&mut self.joining));
+    pub(super) async fn join(&mut self) -> Result<bool> {
+        let session = self.session.clone();
+        let joining = self.joining.clone();
         let promote = move |db: &_| {
             let first = history::next_seq(db, &session.id)?;
             for (seq, input) in (first..).zip(&joining) {
@@ -120,9 +121,11 @@ impl Turn {
             Ok((first..).zip(joining))
         };
         let joined = match self.engine.blocking(|engine| engine.0.db.write(promote)).await {
-            Err(EngineError::NoInput(_)) => return Ok(false),
-            joined => joined?,
+            Err(EngineError::NoInput(_)) => None,
+            joined => Some(joined?),
         };
+        self.joining.clear();
+        let Some(joined) = joined else { return Ok(false) };
         for (seq, input) in joined {
             if self.start.is_some() {
                 self.inputs.push(input.id.clone());
@@ -193,7 +196,7 @@ impl Turn {
             let mut next = None;
             if let Some((layout, notice)) = request
                 .replan(&conversation, &route, &failure.cause)
-                .filter(|_| refused.len() <= MAX_REPLANS)
+                .filter(|_| refused.len() <= MAX_REPLANS && !failure_is_load(&failure))
             {
                 notices.push(notice);
                 let Some(assembled) = interrupt
@@ -251,6 +254,7 @@ impl Turn {
         let (model, session) = (route.id(), self.session.id.clone());
         let way_out = match failure.cause {
             Cause::BodyTooLarge
+            | Cause::TooManyImages { .. }
             | Cause::Media { .. }
             | Cause::Unexplained
             | Cause::StaleReasoning => {
@@ -283,4 +287,10 @@ impl Turn {
         };
         EngineError::Provider { model, failure, way_out }
     }
+}
+
+/// Whether the server says that it is busy, which nothing in the request has caused.
+fn failure_is_load(failure: &Failure) -> bool {
+    matches!(failure.cause, Cause::Transient { .. })
+        && matches!(failure.status, Some(408 | 409 | 429 | 503 | 529))
 }

@@ -149,3 +149,29 @@ async fn a_third_resolution_waits_even_after_the_first_two_are_interrupted() {
     pipes.pop();
     assert_eq!(third.await.unwrap().status, Status::Answered);
 }
+
+#[tokio::test]
+async fn a_steer_for_another_model_or_without_tools_waits_for_a_turn_of_its_own() {
+    let elsewhere = |steer| Submission { model: Some("gemini/vision".into()), ..steer };
+    let without_tools = |steer| Submission { tools: false, ..steer };
+    let changes: [fn(Submission) -> Submission; 2] = [elsewhere, without_tools];
+    for change in changes {
+        let (rig, gate) = (Rig::new("anthropic"), Gate::default());
+        rig.provider
+            .script([Answer::text("One.").and_call("glob", json!({ "pattern": "*" })).held(&gate)]);
+        let mut events = rig.engine.subscribe();
+        let first = rig.engine.run(&rig.session, &rig.submit(rig.prompt("First", &[])).await);
+        first_words(&mut events).await;
+        let steer = change(Submission { delivery: Delivery::Steer, ..rig.prompt("Private", &[]) });
+        rig.submit(steer.clone()).await;
+        gate.open();
+        first.await.unwrap();
+        assert!(!rig.provider.take_last().text.contains("Private"));
+
+        rig.engine.settle(&rig.session).await.unwrap();
+        let request = rig.provider.take_one();
+        assert!(request.text.contains("Private"));
+        assert_eq!(request.path.ends_with("/messages"), steer.model.is_none());
+        assert_eq!(request.json["tools"].is_array(), steer.tools);
+    }
+}

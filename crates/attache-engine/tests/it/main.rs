@@ -3,11 +3,13 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod compaction;
+mod crowding;
 mod inbox;
 mod long_sessions;
 mod providers;
 mod recovery;
 mod rig;
+mod stopping;
 mod storage;
 mod tools;
 mod transfer;

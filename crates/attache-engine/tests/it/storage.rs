@@ -20,7 +20,7 @@ async fn a_lost_or_altered_object_is_permanent_until_attached_again_or_detached(
         ("missing_object", 0)
     );
     rig.ask("Here it is", &[&image]).await;
-    assert!(!rig.provider.take_one().text.contains("Lost"));
+    assert!(rig.provider.take_one().text.contains("Lost"));
 
     std::fs::write(rig.object(&image).unwrap(), "altered").unwrap();
     let error = rig.turn("Again", &[]).await.error.unwrap();
