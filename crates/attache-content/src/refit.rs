@@ -8,19 +8,18 @@ mod span;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use attache_image::{Policy, Size};
 use attache_wire::{Api, Cause, Route};
 
-use self::boundary::{Fate, Plan};
+use self::boundary::{Fate, Planner};
 use self::images::Images;
 use self::outline::Outline;
 pub use self::outline::{may_hold_images, requested_model};
 use self::span::Span;
-use crate::admit::map_in_order;
 use crate::report::Notice;
-use crate::request::{Learned, replanned};
+use crate::request::{Learned, capped, replanned};
 
 /// Fits other programs' requests to a route. It remembers the images that it has seen, which saves
 /// time and never changes a result.
@@ -59,6 +58,8 @@ pub struct Refitted<'a> {
     pub notices: Vec<Notice>,
     /// What [`Concessions::after`] needs if the provider refuses the body.
     pub receipt: Receipt,
+    /// How many times an image had to be cleaned or recalled, which is what a fitting costs.
+    pub examined: usize,
 }
 
 /// What a fitted body holds.
@@ -101,31 +102,25 @@ impl Refitter {
                 body: body.into(),
                 notices: Vec::new(),
                 receipt: Receipt::default(),
+                examined: 0,
             };
         }
         let route = &Route { limits: route.limits.holding(outline.images.len()), ..route.clone() };
         let policy = concessions.learned.policy(route);
-        let mut fates = Vec::new();
-        let _ = map_in_order(
-            outline.images.iter().collect(),
-            |index, slot| match (route.vision, concessions.rejected.contains(&index)) {
-                (Some(false), _) => Fate::Withheld("this model does not take images".into()),
-                (_, true) => Fate::Withheld("the provider refused it".into()),
-                _ => self.images.clean(slot, policy).into(),
-            },
-            |fate| {
-                fates.push(fate);
-                ControlFlow::<()>::Continue(())
-            },
-        );
-        let mut plan = Plan { fates, reasoning_from: 0 };
-        plan.replay(&outline, route, &concessions.learned, |slot, cap| {
-            self.images.clean(slot, crate::request::capped(policy, Some(cap))).into()
-        });
+        let examined = AtomicUsize::new(0);
+        let clean = |index, cap| match (route.vision, concessions.rejected.contains(&index)) {
+            (Some(false), _) => Fate::Withheld("this model does not take images".into()),
+            (_, true) => Fate::Withheld("the provider refused it".into()),
+            _ => {
+                examined.fetch_add(1, Ordering::Relaxed);
+                self.images.clean(&outline.images[index], capped(policy, cap)).into()
+            }
+        };
+        let mut plan = Planner::new(&outline, route, &concessions.learned, &clean).plan();
         if concessions.no_reasoning {
             plan.reasoning_from = usize::MAX;
         }
-        rewrite::apply(body, route.api, &outline, &plan)
+        rewrite::apply(body, route.api, &outline, &plan, examined.into_inner())
     }
 }
 

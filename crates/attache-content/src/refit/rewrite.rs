@@ -37,6 +37,7 @@ pub(super) fn apply<'a>(
     api: Api,
     outline: &Outline<'_>,
     plan: &Plan,
+    examined: usize,
 ) -> Refitted<'a> {
     let mut writer = Writer { body, api, edits: Vec::new() };
     let current = outline.rounds.iter().rev().nth(1).map_or(0, |round| round.images);
@@ -81,6 +82,7 @@ pub(super) fn apply<'a>(
         notices: if is_changed { notices(plan, !stale.is_empty()) } else { Vec::new() },
         body: if is_changed { fitted.into() } else { body.into() },
         receipt: Receipt { images, has_reasoning: !kept.is_empty() },
+        examined,
     }
 }
 
