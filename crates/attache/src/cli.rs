@@ -1,10 +1,12 @@
 //! The command line.
 
+mod files;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use attache_engine::{DEFAULT_GRACE, SessionId};
-use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
+use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// The command with which this program starts itself to render a PDF.
 pub(crate) const RENDER_PDF: &str = "render-pdf";
@@ -108,8 +110,8 @@ pub(crate) struct Target {
 pub(crate) struct PromptArgs {
     /// What to ask; @path mentions attach project files
     pub prompt: Vec<String>,
-    /// Attach a path, PATH:20-60, DIR/, or a file: or data: URL; repeatable
-    #[arg(short, long = "file", value_name = "FILE")]
+    /// Attach a path, PATH:20-60, DIR/, or a file: or data: URL, and any existing files that follow
+    #[arg(short, long = "file", value_name = "FILE", num_args = 1..)]
     pub files: Vec<OsString>,
     #[command(flatten)]
     pub target: Target,
@@ -242,6 +244,18 @@ pub(crate) enum SessionCommand {
 }
 
 impl Cli {
+    /// Reads this process's arguments, and exits if they are wrong.
+    pub(crate) fn read() -> Self {
+        let matches = Self::command().get_matches();
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        if let Some(Command::Run(args) | Command::Pack { prompt: args, .. }) = &mut cli.command
+            && let Some((_, matches)) = matches.subcommand()
+        {
+            files::separate(args, matches);
+        }
+        cli
+    }
+
     /// The command line without its hidden commands, which a completion script would offer.
     pub(crate) fn visible() -> clap::Command {
         let whole = Self::command();

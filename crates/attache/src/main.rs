@@ -7,10 +7,8 @@ mod output;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    let cli = cli::Cli::parse();
+    let cli = cli::Cli::read();
     let json = cli.wants_json();
     commands::dispatch(cli).unwrap_or_else(|report| output::fail(&report, json))
 }

@@ -218,3 +218,26 @@ fn pack_shows_what_was_done() {
         [sandbox.project.join("seen/01-photo.jpg")]
     );
 }
+
+#[test]
+fn existing_files_after_a_file_are_attached_and_other_words_are_the_prompt() {
+    let sandbox = Sandbox::new();
+    for (seed, name) in (0..).zip(["a.png", "b.png", "c.png", "test/d.png"]) {
+        sandbox.write(name, small_png(seed));
+    }
+    let cases = [
+        ("compare -f a.png b.png c.png", 3, "compare"),
+        ("-f a.png describe", 1, "describe"),
+        ("is -f a.png b.png like c.png --no-tools or -f test/d.png not", 3, "is like c.png or not"),
+        ("b.png -f a.png -- c.png", 1, "b.png c.png"),
+        ("-f a.png test this", 1, "test this"),
+    ];
+    for (line, images, prompt) in cases {
+        let arguments = |command| [command].into_iter().chain(line.split(' ')).collect::<Vec<_>>();
+        let packed = sandbox.run(&arguments("pack")).ok();
+        sandbox.run(&arguments("run")).ok();
+        let request = sandbox.provider.take_one();
+        assert_eq!((request.images.len(), request.text.lines().last()), (images, Some(prompt)));
+        assert!(request.body == packed.stdout.as_bytes(), "{line}");
+    }
+}
