@@ -1,9 +1,18 @@
-//! Runs another program within a time and an output limit.
+//! Runs another program within a time and an output limit, and leaves nothing of it behind.
+
+#[cfg(unix)]
+mod watchdog;
 
 use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+#[cfg(unix)]
+use self::watchdog::Watchdog;
 
 const MAX_DIAGNOSTIC_BYTES: u64 = 16 << 10;
 
@@ -20,12 +29,16 @@ pub struct HelperOutput {
 
 /// Runs `command` with no standard input. It is killed if it outlasts `timeout`, which is
 /// [`ErrorKind::TimedOut`], or prints more than `limit` bytes, which is [`ErrorKind::FileTooLarge`].
+///
+/// On Unix, neither it nor what it starts outlives this call, even if this process is killed.
 pub fn run_helper(
     command: &mut Command,
     timeout: Duration,
     limit: u64,
 ) -> io::Result<HelperOutput> {
     let deadline = Instant::now() + timeout;
+    #[cfg(unix)]
+    let _watchdog = Watchdog::over_processes(command)?;
     let mut child =
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let (stdout, stderr) =
@@ -47,6 +60,32 @@ pub fn run_helper(
         }
     };
     finish().inspect_err(|_| drop(child.kill().and_then(|()| child.wait())))
+}
+
+/// A folder for a helper's files, which only this user can enter. It is removed when it is
+/// dropped, and on Unix also when this process is killed.
+pub(crate) struct Scratch {
+    folder: TempDir,
+    #[cfg(unix)]
+    _watchdog: Watchdog,
+}
+
+impl Scratch {
+    pub(crate) fn new() -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix("attache-").tempdir()?;
+        Ok(Self {
+            #[cfg(unix)]
+            _watchdog: Watchdog::over_folder(folder.path())?,
+            folder,
+        })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.folder.path()
+    }
 }
 
 /// Reads a pipe on a thread, so that it never fills, and sends its first `limit` bytes.

@@ -36,7 +36,7 @@ pub fn work(job: &Job) -> io::Result<Outcome> {
     Ok(Outcome::Opened { total: all.len(), pages: pages.collect::<io::Result<_>>()? })
 }
 
-/// The limit on time also ends a renderer whose parent was killed.
+/// The limit on time holds even while the parent, which keeps the clock, is suspended.
 #[cfg(unix)]
 fn confine() {
     use rustix::process::{Resource, Rlimit, setrlimit};

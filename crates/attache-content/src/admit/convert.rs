@@ -4,15 +4,13 @@ mod heif;
 pub mod pdf;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use tempfile::TempDir;
-
 use super::{About, Admitted, Admitter, Foreign, Refusal};
-use crate::helper::{HelperOutput, run_helper};
+use crate::helper::{HelperOutput, Scratch, run_helper};
 use crate::report::Notice;
 
 /// How long a converter may run.
@@ -112,20 +110,17 @@ impl Admitter {
     }
 }
 
-/// A folder that only this user can enter, with a copy of the source. It is removed when dropped.
+/// Where a converter runs, with a copy of the source.
 struct Workshop {
-    folder: TempDir,
+    folder: Scratch,
     input: PathBuf,
 }
 
 impl Workshop {
     fn new(name: &str, bytes: &[u8]) -> Result<Self, ConvertError> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("attache-").tempdir().map_err(|error| failed(error.kind()))?;
+        let folder = Scratch::new().map_err(cannot_run)?;
         let input = folder.path().join(name);
-        std::fs::write(&input, bytes).map_err(|error| failed(error.kind()))?;
+        std::fs::write(&input, bytes).map_err(cannot_run)?;
         Ok(Self { folder, input })
     }
 
@@ -145,7 +140,7 @@ impl Workshop {
         let output = output.map_err(|error| match error.kind() {
             ErrorKind::NotFound => ConvertError::NoConverter(format),
             ErrorKind::TimedOut => ConvertError::TimedOut,
-            kind => failed(kind),
+            _ => cannot_run(error),
         })?;
         if output.status.success() {
             return Ok(output);
@@ -153,6 +148,14 @@ impl Workshop {
         let stderr = output.stderr.replace(&*self.path().to_string_lossy(), "");
         let complaint = stderr.lines().find(|line| !line.trim().is_empty());
         Err(complaint.map_or_else(|| failed(output.status), failed))
+    }
+}
+
+/// The system's own messages are left out, since they may name this machine's paths.
+fn cannot_run(error: io::Error) -> ConvertError {
+    match error.kind() {
+        ErrorKind::Other => failed(error),
+        kind => failed(kind),
     }
 }
 
