@@ -18,6 +18,7 @@ use tokio::runtime::Builder;
 use crate::cli::{Cli, Command};
 use crate::config;
 use crate::output::{self, Result};
+use crate::signals::stop_requested;
 
 pub(crate) fn dispatch(cli: Cli) -> Result {
     let Some(command) = cli.command else {
@@ -30,7 +31,10 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
         Command::Serve { address, allow_dir } => {
             listen::serve(open()?, &address, &allow_dir).map(succeed)
         }
-        Command::Acp => block_on_pool(attache_acp::serve(open()?, stop_requested())).map(succeed),
+        Command::Acp => {
+            let engine = open()?;
+            block_on_pool(async { attache_acp::serve(engine, stop_requested()).await }).map(succeed)
+        }
         Command::Proxy { upstream, address, model } => {
             listen::proxy(&upstream, &address, model.as_deref()).map(succeed)
         }
@@ -73,22 +77,6 @@ fn drive<T>(mut builder: Builder, work: impl Future<Output = Result<T>>) -> Resu
     // Image work that an interruption abandoned is not waited for.
     runtime.shutdown_timeout(Duration::from_millis(200));
     result
-}
-
-/// Resolves when the user or the system asks the process to stop.
-async fn stop_requested() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-    {
-        return tokio::select! {
-            _ = terminate.recv() => {}
-            _ = tokio::signal::ctrl_c() => {}
-        };
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
 }
 
 /// A bar on standard error, which shows only on a terminal and only for a batch.

@@ -18,28 +18,17 @@ pub(super) fn open(engine: &Engine, target: &Target) -> Result<()> {
         ));
     }
     let session = prompt::session(engine, target)?;
-    block_on_pool(attache_tui::run(
-        engine.clone(),
-        session,
-        target.model.clone(),
-        stop_or_hang_up(),
-    ))
+    block_on_pool(attache_tui::run(engine.clone(), session, target.model.clone(), stop_or_quit()))
 }
 
 /// Any signal that would end the process must leave it time to restore the terminal.
-async fn stop_or_hang_up() {
+async fn stop_or_quit() {
     #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        if let (Ok(mut hangup), Ok(mut quit)) =
-            (signal(SignalKind::hangup()), signal(SignalKind::quit()))
-        {
-            return tokio::select! {
-                _ = hangup.recv() => {}
-                _ = quit.recv() => {}
-                () = stop_requested() => {}
-            };
-        }
+    if let Ok(mut quit) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::quit()) {
+        return tokio::select! {
+            _ = quit.recv() => {}
+            () = stop_requested() => {}
+        };
     }
     stop_requested().await;
 }

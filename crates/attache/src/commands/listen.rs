@@ -28,9 +28,9 @@ pub(super) fn serve(engine: Engine, address: &AddressArgs, allowed: &[PathBuf]) 
     let sign_in = if configured.is_some() { String::new() } else { format!("/#token={token}") };
     block_on_pool(async {
         let listener = bind(address).await?;
+        let stop = stop_requested();
         output::line(format_args!("{}{sign_in}", listener.url()))?;
-        attache_server::serve(engine, listener, Access { token, allowed_dirs }, stop_requested())
-            .await
+        attache_server::serve(engine, listener, Access { token, allowed_dirs }, stop).await
     })
 }
 
@@ -56,8 +56,9 @@ pub(super) fn proxy(upstream: &str, address: &AddressArgs, model: Option<&str>) 
     };
     block_on_pool(async {
         let listener = bind(address).await?;
+        let stop = stop_requested();
         output::line(listener.url())?;
-        proxy.serve(listener, stop_requested()).await;
+        proxy.serve(listener, stop).await;
         Ok(())
     })
 }

@@ -1,44 +1,57 @@
 //! `attache run`: the answer on standard output, and all else on standard error.
 
+use std::pin::pin;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use attache_content::{Report, displayable};
-use attache_engine::{Engine, Event, EventKind, InputId, Outcome, SessionId, Status};
+use attache_engine::{Engine, EngineError, Event, EventKind, InputId, Outcome, SessionId, Status};
+use tokio::runtime::Handle;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::spawn_blocking;
+use tokio::time::timeout;
 
 use super::{block_on, prompt, stop_requested};
 use crate::cli::PromptArgs;
 use crate::output::{self, Result};
 
+/// How long the last output may wait for its reader after a signal.
+const READER_PATIENCE: Duration = Duration::from_secs(2);
+
 pub(super) fn run(engine: &Engine, args: &PromptArgs) -> Result {
     let session = prompt::session(engine, &args.target)?;
     let submission = prompt::submission(engine, &session, args)?;
     block_on(async {
-        let mut events = engine.subscribe();
+        let mut stop = pin!(stop_requested());
+        let events = engine.subscribe();
         let input = engine.submit(&session.id, submission).await?;
-        let mut printer = Printer {
-            session: session.id,
-            input,
+        let printer = Printer {
+            session: session.id.clone(),
+            input: input.clone(),
             json: args.json,
             ours: false,
             shown: String::new(),
         };
-        let mut turn = engine.run(&printer.session, &printer.input);
-        let outcome = loop {
-            tokio::select! {
-                biased;
-                Some(event) = events.recv() => printer.show(&event)?,
-                outcome = &mut turn => break outcome?,
-                () = stop_requested() => {
-                    // This fails once the input has started, and then its turn is interrupted.
-                    let _ = engine.cancel(&printer.session, &printer.input);
-                    engine.shut_down().await;
-                }
-            }
+        let turn = engine.run(&session.id, &input);
+        // Printing has a thread of its own, since a reader that stalls would block this one.
+        let runtime = Handle::current();
+        let mut printing = spawn_blocking(move || runtime.block_on(printer.follow(events, turn)));
+
+        let printed = tokio::select! {
+            printed = &mut printing => Some(printed),
+            () = &mut stop => None,
         };
-        while let Ok(event) = events.try_recv() {
-            printer.show(&event)?;
+        // After a signal or a failure to print, this records the answer so far. Cancelling fails
+        // once the input has started.
+        if !matches!(printed, Some(Ok(Ok(_)))) {
+            let _ = engine.cancel(&session.id, &input);
+            engine.shut_down().await;
         }
-        printer.finish(outcome)
+        let printed = match printed {
+            Some(printed) => printed,
+            None => timeout(READER_PATIENCE, printing).await.unwrap_or(Ok(Ok(ExitCode::FAILURE))),
+        };
+        printed.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     })
 }
 
@@ -52,6 +65,25 @@ struct Printer {
 }
 
 impl Printer {
+    async fn follow(
+        mut self,
+        mut events: UnboundedReceiver<Event>,
+        turn: impl Future<Output = std::result::Result<Outcome, EngineError>>,
+    ) -> Result {
+        let mut turn = pin!(turn);
+        let outcome = loop {
+            tokio::select! {
+                biased;
+                Some(event) = events.recv() => self.show(&event)?,
+                outcome = &mut turn => break outcome?,
+            }
+        };
+        while let Ok(event) = events.try_recv() {
+            self.show(&event)?;
+        }
+        self.finish(outcome)
+    }
+
     fn show(&mut self, event: &Event) -> Result<()> {
         match &event.kind {
             _ if event.session != self.session => return Ok(()),

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use attache_content::AttachmentId;
 use attache_testkit::files_below;
 use attache_testkit::images::{png_of_size, small_png};
-use attache_testkit::provider::{Answer, Gate};
 use serde_json::json;
 
 use crate::sandbox::{Ended, Sandbox};
@@ -151,18 +150,4 @@ fn a_disk_with_no_room_gives_a_typed_error_and_nothing_half_written() {
             && sandbox.provider.count() == 0
     );
     sandbox.run(&["run", "-f", "a.png"]).ok();
-}
-
-#[cfg(unix)]
-#[test]
-fn a_signal_keeps_the_partial_answer() {
-    use std::io::Read;
-    let sandbox = Sandbox::new();
-    sandbox.provider.script([Answer::text("Part").held(&Gate::default())]);
-    let mut child = sandbox.command(&["run", "Hi"]).spawn().unwrap();
-    child.stdout.as_mut().unwrap().read_exact(&mut [0; 4]).unwrap();
-    sandbox.program("sh", &["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    Ended::from(child.wait_with_output().unwrap()).fails(1, &["interrupted"]);
-    sandbox.run(&["run", "-c", "Go on"]).ok();
-    assert_eq!(sandbox.provider.take_last().text, "Hi\nPart\nGo on\n");
 }

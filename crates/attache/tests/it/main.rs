@@ -11,4 +11,6 @@ mod run;
 mod sandbox;
 mod serve;
 mod sessions;
+#[cfg(unix)]
+mod signals;
 mod terminal;
