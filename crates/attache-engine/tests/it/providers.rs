@@ -216,3 +216,23 @@ async fn local_servers_are_asked_whether_a_model_has_vision() {
         }
     }
 }
+
+#[tokio::test]
+async fn gemini_gets_nothing_after_function_responses_in_their_content() {
+    for model in ["gemini/gemini-2.5-pro", "gemini/gemini-3.8-flash"] {
+        let mut rig = Rig::configured("gemini", |provider| {
+            provider["models"] = json!({ "*": { "input": ["text", "image"] } });
+        });
+        rig.reopen(|settings| settings.model = Some(model.into()));
+        rig.write("a.png", small_png(1));
+        let no_credit = Answer::error(402, json!({}));
+        rig.provider.script([Answer::call("read", json!({ "path": "a.png" })), no_credit]);
+        assert_eq!(error_code(&rig.turn("Look", &[]).await), "provider_quota");
+        rig.provider.take();
+
+        rig.ask("Go on", &[]).await;
+        let request = rig.provider.take_one();
+        assert_eq!((request.images.len(), request.messages.len()), (1, 4), "{model}");
+        assert_eq!(request.messages[2]["parts"].as_array().unwrap().len(), 1, "{model}");
+    }
+}

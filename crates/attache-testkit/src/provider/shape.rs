@@ -125,8 +125,9 @@ impl Walk<'_> {
                 Api::Chat => self.chat(message, &path)?,
                 Api::Responses => self.responses(message, &path)?,
                 Api::Anthropic | Api::Gemini => {
+                    let may_repeat = self.api == Api::Gemini && role == "user";
                     ensure!(
-                        role != last_role && (index > 0 || role == "user"),
+                        (role != last_role || may_repeat) && (index > 0 || role == "user"),
                         "{path}: roles must alternate"
                     );
                     self.turn(index, &path)?;
@@ -184,7 +185,7 @@ impl Walk<'_> {
         }
     }
 
-    /// A turn of Anthropic or Gemini, in which tool results come first.
+    /// A turn of Anthropic, in which tool results come first, or of Gemini, in which they come last.
     fn turn(&mut self, index: usize, path: &str) -> Checked {
         let Received { json: body, messages, .. } = self.request;
         let (key, from_user) = (
@@ -196,6 +197,14 @@ impl Walk<'_> {
             return self.blocks(content, path, from_user);
         }
         ensure!(!items(content).is_empty(), "{path} is empty");
+        let is_response = |part: &&Value| part["functionResponse"].is_object();
+        ensure!(
+            items(content)
+                .iter()
+                .skip_while(|part| !is_response(part))
+                .all(|part| is_response(&part)),
+            "Requests ending with a model turn are not supported"
+        );
         for (number, block) in items(content).iter().enumerate() {
             let (path, response) = (format!("{path}.{key}.{number}"), &block["functionResponse"]);
             if block["type"] == "tool_result" {
@@ -224,7 +233,7 @@ impl Walk<'_> {
                 );
             } else {
                 ensure!(
-                    !from_user || self.open_calls.is_empty(),
+                    self.api == Api::Gemini || !from_user || self.open_calls.is_empty(),
                     "{path}: tool results must come first"
                 );
                 self.block(block, &path, from_user)?;

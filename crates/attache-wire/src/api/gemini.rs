@@ -11,13 +11,19 @@ use crate::route::Route;
 /// Google's documented stand-in for the signature of a call that has none.
 const UNSIGNED: &str = "skip_thought_signature_validator";
 
+/// Nothing may follow function responses in their content. They are the user's, but go by a role of
+/// their own until the end, so that what the user says next is not joined to them.
+const RESPONSES: &str = "responses";
+
 pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
-    let turns = alternating(request.messages.iter().map(|message| match message {
-        Message::User(blocks) => ("user", blocks.iter().map(part).collect()),
-        Message::Assistant(outputs) => ("model", model_parts(outputs)),
-        Message::ToolResults(results) => ("user", result_parts(results, route)),
+    let turns = alternating(request.messages.iter().flat_map(|message| match message {
+        Message::User(blocks) => vec![("user", blocks.iter().map(part).collect())],
+        Message::Assistant(outputs) => vec![("model", model_parts(outputs))],
+        Message::ToolResults(results) => result_turns(results, route),
     }));
-    let contents = turns.into_iter().map(|(role, parts)| object! { "role": role, "parts": parts });
+    let contents = turns.into_iter().map(|(role, parts)| {
+        object! { "role": if role == RESPONSES { "user" } else { role }, "parts": parts }
+    });
     let declarations = request.tools.iter().map(|tool| {
         object! { "name": &tool.name, "description": &tool.description, "parametersJsonSchema": &tool.parameters }
     });
@@ -61,10 +67,13 @@ fn model_parts(outputs: &[Output]) -> Vec<Json<'_>> {
     parts.collect()
 }
 
-fn result_parts<'a>(results: &'a [ToolResult], route: &Route) -> Vec<Json<'a>> {
+fn result_turns<'a>(
+    results: &'a [ToolResult],
+    route: &Route,
+) -> Vec<(&'static str, Vec<Json<'a>>)> {
     // Before Gemini 3, a function response cannot hold images, so they follow the responses.
     let nested = !["gemini-1", "gemini-2"].iter().any(|old| route.model.starts_with(old));
-    let mut parts: Vec<_> = results
+    let responses = results
         .iter()
         .map(|result| {
             let response = match result.is_error {
@@ -77,11 +86,12 @@ fn result_parts<'a>(results: &'a [ToolResult], route: &Route) -> Vec<Json<'a>> {
             }}
         })
         .collect();
+    let mut images = Vec::new();
     for result in results.iter().filter(|_| !nested) {
-        parts.extend(result.images_heading().map(|heading| object! { "text": heading }));
-        parts.extend(result.images().map(inline));
+        images.extend(result.images_heading().map(|heading| object! { "text": heading }));
+        images.extend(result.images().map(inline));
     }
-    parts
+    vec![(RESPONSES, responses), ("user", images)]
 }
 
 fn own_id(id: &str) -> Option<&str> {
