@@ -6,7 +6,7 @@ use attache_content::wire::{Api, Failure, StreamDecoder};
 
 libfuzzer_sys::fuzz_target!(|events: &str| {
     let _ = Failure::from_response(400, |_| events.lines().last(), events);
-    for api in [Api::Anthropic, Api::Gemini, Api::OpenaiChat, Api::OpenaiResponses] {
+    for api in [Api::Anthropic, Api::Gemini, Api::Ollama, Api::OpenaiChat, Api::OpenaiResponses] {
         let mut decoder = StreamDecoder::new(api);
         if events.lines().all(|event| decoder.push(event).is_ok())
             && let Ok(mut reply) = decoder.finish()

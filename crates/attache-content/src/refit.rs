@@ -172,7 +172,9 @@ fn count_of(images: usize) -> String {
 fn text_block(api: Api, text: &str, extra: &str) -> String {
     let text = serde_json::Value::from(text);
     match api {
-        Api::Anthropic | Api::OpenaiChat => format!(r#"{{"type":"text","text":{text}{extra}}}"#),
+        Api::Anthropic | Api::OpenaiChat | Api::Ollama => {
+            format!(r#"{{"type":"text","text":{text}{extra}}}"#)
+        }
         Api::OpenaiResponses => format!(r#"{{"type":"input_text","text":{text}{extra}}}"#),
         Api::Gemini => format!(r#"{{"text":{text}}}"#),
     }

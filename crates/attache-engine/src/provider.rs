@@ -2,13 +2,14 @@
 
 mod discovery;
 mod http;
+mod upload;
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use attache_content::Notice;
-use attache_content::wire::{Cause, Delta, Failure, Reply, Route};
+use attache_content::wire::{Cause, Delta, Failure, Reply, Route, Window};
 use bytes::Bytes;
 
 use self::discovery::Capabilities;
@@ -34,8 +35,8 @@ const DEFAULT_MODELS: [&str; 3] =
 pub(crate) struct Providers {
     /// By base URL.
     clients: Mutex<HashMap<String, reqwest::Client>>,
-    /// By `provider/model`.
-    discovered: Mutex<HashMap<String, Capabilities>>,
+    /// By `provider/model`. `None` if the server was asked and said nothing.
+    discovered: Mutex<HashMap<String, Option<Capabilities>>>,
 }
 
 impl Engine {
@@ -96,7 +97,7 @@ impl Engine {
                 has_spoken |= matches!(delta, Delta::Text(_));
                 show(delta);
             };
-            let failure = match endpoint.stream(body.clone(), watch).await {
+            let failure = match stream_in_window(&endpoint, &body, watch).await {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
@@ -110,6 +111,8 @@ impl Engine {
                 _ => Duration::MAX,
             };
             if wait > MAX_WAIT {
+                // A model that is missing or a server that is down may come back as another.
+                lock(&self.0.providers.discovered).remove(&route.id());
                 return Err(failed(route, failure));
             }
             self.notify(
@@ -132,6 +135,34 @@ impl Engine {
             .map_err(|failure| failed(route, failure))?;
         lock(&self.0.providers.clients).insert(route.base_url.clone(), client.clone());
         Ok(Endpoint { client, route, key })
+    }
+}
+
+/// Streams one answer. Where the request sets the context window, as with Ollama, its size is only
+/// an estimate, so a refusal for length stands only once the model's whole context has been tried.
+async fn stream_in_window(
+    endpoint: &Endpoint<'_>,
+    body: &Bytes,
+    mut show: impl FnMut(Delta),
+) -> Result<Reply, Failure> {
+    let Some(mut window) = Window::of(body, endpoint.route) else {
+        return endpoint.stream(body.clone(), show).await;
+    };
+    if let Some(loaded) = discovery::loaded_window(endpoint).await {
+        window = window.or_loaded(loaded);
+    }
+    loop {
+        let mut has_begun = false;
+        let watch = |delta| {
+            has_begun = true;
+            show(delta);
+        };
+        match endpoint.stream(window.applied_to(body).into(), watch).await {
+            Err(failure) if failure.cause == Cause::ContextLength && !has_begun => {
+                window = window.larger().ok_or(failure)?;
+            }
+            result => return result,
+        }
     }
 }
 

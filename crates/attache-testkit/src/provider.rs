@@ -1,4 +1,4 @@
-//! A model provider on loopback that speaks all four wire formats.
+//! A model provider on loopback that speaks all the wire formats.
 //!
 //! It refuses a request whose shape or size a real provider would refuse, and otherwise answers
 //! from a script.
@@ -6,6 +6,7 @@
 mod answer;
 mod control;
 mod http;
+mod ollama;
 mod shape;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -16,7 +17,7 @@ use serde_json::{Value, json};
 
 pub use self::answer::Answer;
 
-/// The names that configuration gives the four wire formats.
+/// The names that configuration gives the hosted providers' wire formats.
 pub const APIS: [&str; 4] = ["openai-chat", "openai-responses", "anthropic", "gemini"];
 
 /// What the provider enforces.
@@ -61,6 +62,8 @@ pub struct Received {
     pub status: u16,
     /// Why the provider's own checks refused it, if they did.
     pub fault: Option<String>,
+    /// The lengths of `text` and `images` before each piece that Ollama would keep or drop whole.
+    piece_starts: Vec<(usize, usize)>,
 }
 
 /// Holds an answer back until a test lets it go.
@@ -88,6 +91,7 @@ struct State {
     pages: BTreeMap<String, Value>,
     received: Vec<Received>,
     calls_made: usize,
+    ollama: Option<ollama::Model>,
 }
 
 /// The server. It lives until the test process ends.
@@ -152,6 +156,12 @@ impl Provider {
         self.state.lock().unwrap().pages.insert(path.to_owned(), page);
     }
 
+    /// Behaves as an Ollama whose model has a context of this many tokens: it describes the model,
+    /// and silently drops the start of a conversation that is longer than the window asked for.
+    pub fn play_ollama(&self, context: usize) {
+        self.state.lock().unwrap().ollama = Some(ollama::Model::new(context));
+    }
+
     /// Takes the requests that have come since the last call.
     pub fn take(&self) -> Vec<Received> {
         std::mem::take(&mut self.state.lock().unwrap().received)
@@ -189,6 +199,7 @@ impl Provider {
                 .pages
                 .get(&request.path)
                 .cloned()
+                .or_else(|| state.ollama.as_ref()?.page(&request.path))
                 .or_else(|| control::respond(&mut state, &request));
             let page = page.map_or((404, json!({})), |page| (200, page));
             return http::write_json(&mut connection, page.0, &[], &page.1);
@@ -198,12 +209,18 @@ impl Provider {
         let checked = shape::check(api, &mut request, limits);
 
         state = self.state.lock().unwrap();
+        let checked = checked.and_then(|()| match &mut state.ollama {
+            Some(model) => model.fit(api, &mut request),
+            None => Ok(()),
+        });
         let answer = match checked {
             Ok(()) => (state.rule.as_ref().and_then(|rule| rule(&request)))
                 .or_else(|| state.script.pop_front())
                 .unwrap_or_else(|| Answer::text("ok")),
             Err((status, fault)) => {
-                Answer::error(status, json!({ "message": request.fault.insert(fault) }))
+                let fault = json!(request.fault.insert(fault));
+                let is_bare = api == shape::Api::Ollama;
+                Answer::error(status, if is_bare { fault } else { json!({ "message": fault }) })
             }
         };
         request.status = answer.status();

@@ -1,8 +1,9 @@
-//! The four wire formats. Each module writes its request bodies and reads its stream events.
+//! The wire formats. Each module writes its request bodies and reads its stream events.
 
 mod anthropic;
 mod chat;
 mod gemini;
+mod ollama;
 mod responses;
 
 use serde::{Deserialize, Serialize};
@@ -27,10 +28,13 @@ pub enum Api {
     Anthropic,
     /// Google's `generateContent`.
     Gemini,
+    /// Ollama's own `/api/chat`.
+    Ollama,
 }
 
 impl Api {
-    /// The format of the conversations that are posted to a path, if any are.
+    /// The format of the conversations that are posted to a path, if it is one that hosted
+    /// providers speak.
     pub fn of_path(path: &str) -> Option<Self> {
         const ENDINGS: [(Api, &[&str]); 4] = [
             (Api::OpenaiChat, &["/chat/completions"]),
@@ -60,15 +64,17 @@ impl Api {
             Self::OpenaiResponses => responses::body(request, route),
             Self::Anthropic => anthropic::body(request, route),
             Self::Gemini => gemini::body(request, route),
+            Self::Ollama => ollama::body(request, route),
         }
     }
 
     pub(crate) fn apply_event(self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
         match self {
-            Self::OpenaiChat => chat::apply_event(event, draft),
+            Self::OpenaiChat => return chat::apply_event(event, draft),
             Self::OpenaiResponses => return responses::apply_event(event, draft),
             Self::Anthropic => anthropic::apply_event(event, draft),
             Self::Gemini => gemini::apply_event(event, draft),
+            Self::Ollama => ollama::apply_event(event, draft),
         }
         Ok(())
     }

@@ -47,9 +47,13 @@ impl<'a> Json<'a> {
 
     /// The length of [`Self::to_bytes`], found without encoding any image.
     pub(crate) fn len(&self) -> u64 {
+        self.len_without_images() + self.base64_len()
+    }
+
+    pub(crate) fn len_without_images(&self) -> u64 {
         let mut skeleton = Vec::new();
         self.write(&mut skeleton, |_, _| {});
-        skeleton.len() as u64 + self.base64_len()
+        skeleton.len() as u64
     }
 
     fn base64_len(&self) -> u64 {

@@ -1,8 +1,8 @@
 //! What model providers accept and what they answer.
 //!
 //! A [`Catalogue`] resolves a model name to a [`Route`]. A provider-neutral [`Request`] becomes the
-//! exact bytes of that route's body, and a [`StreamDecoder`] turns its server-sent events into a
-//! [`Reply`]. The crate does no I/O: bring any HTTP client.
+//! exact bytes of that route's body, and an [`EventSplitter`] and a [`StreamDecoder`] turn the
+//! answer into a [`Reply`]. The crate does no I/O: bring any HTTP client.
 //!
 //! ```
 //! use attache_wire::{Block, Catalogue, Message, Request};
@@ -17,6 +17,7 @@
 
 mod api;
 mod catalogue;
+mod events;
 mod failure;
 mod json;
 mod reply;
@@ -24,12 +25,15 @@ mod request;
 mod route;
 mod settings;
 mod tokens;
+mod window;
 
 pub use api::Api;
 pub use catalogue::{Catalogue, RouteError};
+pub use events::EventSplitter;
 pub use failure::{Cause, Excess, Failure};
 pub use reply::{Delta, Output, OutputKind, Reply, Stop, StreamDecoder, ToolCall, Usage};
 pub use request::{Block, Image, Message, Request, Tool, ToolResult, base64_len};
 pub use route::{Limits, Route};
 pub use settings::{FewImages, LimitSettings, Modality, ModelSettings, ProviderSettings};
 pub use tokens::ImageTokens;
+pub use window::Window;

@@ -172,28 +172,36 @@ impl std::ops::AddAssign for Usage {
     }
 }
 
-/// Builds a [`Reply`] from the `data` of each server-sent event.
+/// Builds a [`Reply`] from the events of a stream.
 #[derive(Debug)]
 pub struct StreamDecoder {
     api: Api,
     draft: Draft,
+    has_seen_done: bool,
 }
 
 impl StreamDecoder {
     /// A decoder for one response.
     pub fn new(api: Api) -> Self {
-        Self { api, draft: Draft::default() }
+        Self { api, draft: Draft::default(), has_seen_done: false }
     }
 
     /// Takes one event, and gives the words that it adds. Unknown events are ignored.
     pub fn push(&mut self, data: &str) -> Result<Vec<Delta>, Failure> {
         match data.trim() {
             "" => {}
-            "[DONE]" => self.draft.complete |= self.api == Api::OpenaiChat,
+            "[DONE]" if self.api == Api::OpenaiChat => {
+                self.draft.complete = true;
+                self.has_seen_done = true;
+            }
+            "[DONE]" => {}
             data => {
                 let event: Value = serde_json::from_str(data)
                     .map_err(|error| Failure::transient(format!("unreadable event: {error}")))?;
-                if !event["error"].is_null() || event["type"] == "error" {
+                if !event["error"].is_null()
+                    || event["type"] == "error"
+                    || event["object"] == "error"
+                {
                     return Err(Failure::from_event(&event));
                 }
                 self.api.apply_event(&event, &mut self.draft)?;
@@ -204,8 +212,17 @@ impl StreamDecoder {
 
     /// Whether the final event has come, so that there is no need to wait for the connection to close.
     pub fn is_over(&self) -> bool {
-        // Gemini has no final event of its own, and may still send the usage.
-        self.draft.complete && self.api != Api::Gemini
+        // The usage may follow the event that ends the answer.
+        match self.api {
+            Api::OpenaiChat => self.has_seen_done,
+            Api::Gemini => false,
+            _ => self.is_whole(),
+        }
+    }
+
+    /// Whether the model has finished, so that a broken connection loses none of the answer.
+    pub fn is_whole(&self) -> bool {
+        self.draft.complete
     }
 
     /// The answer. A stream that ended before its final event has failed.

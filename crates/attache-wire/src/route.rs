@@ -79,7 +79,7 @@ impl Route {
             image_tokens: match api {
                 Api::Anthropic => ImageTokens::Claude { max_side: 2576, max_tokens: 4784 },
                 Api::Gemini => ImageTokens::Fixed { tokens: 1120 },
-                Api::OpenaiChat | Api::OpenaiResponses => {
+                Api::OpenaiChat | Api::OpenaiResponses | Api::Ollama => {
                     ImageTokens::Patches { max_side: 2048, budget: Some(2500), multiplier: 1.2 }
                 }
             },
@@ -100,13 +100,22 @@ impl Route {
             Api::OpenaiResponses => format!("{base_url}/responses"),
             Api::Anthropic => format!("{base_url}/messages"),
             Api::Gemini => format!("{base_url}/models/{model}:streamGenerateContent?alt=sse"),
+            Api::Ollama => format!("{}/api/chat", self.server_root()),
         }
+    }
+
+    /// The base URL without `/v1` or `/api`, which is where local servers keep their own APIs.
+    pub fn server_root(&self) -> &str {
+        let url = &self.base_url;
+        url.strip_suffix("/v1").or(url.strip_suffix("/api")).unwrap_or(url)
     }
 
     /// The headers of a request, by lower-case name.
     pub fn request_headers(&self, key: Option<&str>) -> BTreeMap<String, String> {
         let credential = key.map(|key| match self.api {
-            Api::OpenaiChat | Api::OpenaiResponses => ("authorization", format!("Bearer {key}")),
+            Api::OpenaiChat | Api::OpenaiResponses | Api::Ollama => {
+                ("authorization", format!("Bearer {key}"))
+            }
             Api::Anthropic => ("x-api-key", key.to_owned()),
             Api::Gemini => ("x-goog-api-key", key.to_owned()),
         });

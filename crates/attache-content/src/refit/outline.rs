@@ -83,7 +83,7 @@ pub(super) enum Seat {
 impl<'a> Outline<'a> {
     pub(super) fn read(body: &'a [u8], route: &Route) -> Self {
         let key = match route.api {
-            Api::Anthropic | Api::OpenaiChat => "messages",
+            Api::Anthropic | Api::OpenaiChat | Api::Ollama => "messages",
             Api::OpenaiResponses => "input",
             Api::Gemini => "contents",
         };

@@ -1,6 +1,6 @@
 //! Asks servers what their models can do, where the catalogue does not say.
 
-use attache_content::wire::{Failure, Route};
+use attache_content::wire::{Api, Failure, Route};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -13,6 +13,20 @@ pub(super) struct Capabilities {
     vision: bool,
     lacks_tools: bool,
     context: Option<u64>,
+    is_ollama: bool,
+}
+
+impl Capabilities {
+    /// What is configured stands, except where the server could not honour it.
+    fn fill_in(self, route: &mut Route) {
+        route.vision.get_or_insert(self.vision);
+        route.tools &= !self.lacks_tools;
+        route.context = route.context.or(self.context);
+        if self.is_ollama {
+            route.api = Api::Ollama;
+            route.context = [route.context, self.context].into_iter().flatten().min();
+        }
+    }
 }
 
 /// A model that can be used now.
@@ -43,29 +57,30 @@ impl Engine {
         futures_util::future::join_all(routes.into_iter().map(describe)).await
     }
 
-    /// Fills in what the server says of a model whose input is not configured. It is asked once,
-    /// and only when the answer matters. A model that nothing vouches for is text-only.
+    /// Fills in what the server says of a model. It is asked once, and only when the answer
+    /// matters. A model that nothing vouches for is text-only.
     pub async fn discover(&self, mut route: Route, has_images: bool) -> Result<Route> {
-        if route.vision.is_some() {
-            return Ok(route);
-        }
+        let needs_vision = has_images && route.vision.is_none();
         let known = lock(&self.0.providers.discovered).get(&route.id()).copied();
-        let capabilities = match known {
-            Some(capabilities) => capabilities,
-            // Ollama also refuses tools for a model that has none, so it is always asked.
-            None if has_images || route.provider == "ollama" => {
-                let found = probe(&self.endpoint(&route)?)
-                    .await
-                    .map_err(|failure| super::failed(&route, failure))?;
-                lock(&self.0.providers.discovered).extend(found.map(|found| (route.id(), found)));
-                found.unwrap_or_default()
-            }
-            None => return Ok(route),
+        let found = match known {
+            Some(Some(found)) => Some(found),
+            _ if needs_vision => self.ask_server(&route).await?,
+            None if route.api == Api::Ollama => self.ask_server(&route).await?,
+            // If the server is down, the request itself will say so, after its retries.
+            None if may_be_ollama(&route) => self.ask_server(&route).await.unwrap_or_default(),
+            _ => None,
         };
-        route.vision = Some(capabilities.vision);
-        route.tools &= !capabilities.lacks_tools;
-        route.context = route.context.or(capabilities.context);
+        if let Some(found) = found.or(needs_vision.then(Capabilities::default)) {
+            found.fill_in(&mut route);
+        }
         Ok(route)
+    }
+
+    async fn ask_server(&self, route: &Route) -> Result<Option<Capabilities>> {
+        let found =
+            probe(&self.endpoint(route)?).await.map_err(|failure| super::failed(route, failure))?;
+        lock(&self.0.providers.discovered).insert(route.id(), found);
+        Ok(found)
     }
 
     async fn ollama_routes(&self) -> Option<Vec<Route>> {
@@ -74,7 +89,7 @@ impl Engine {
         let tags = self
             .endpoint(&any)
             .ok()?
-            .query(&format!("{}/api/tags", server_root(&any)), None)
+            .query(&format!("{}/api/tags", any.server_root()), None)
             .await
             .ok()??;
         Some(
@@ -87,35 +102,65 @@ impl Engine {
     }
 }
 
-async fn probe(endpoint: &Endpoint<'_>) -> Result<Option<Capabilities>, Failure> {
-    match endpoint.route.provider.as_str() {
-        "anthropic" | "openai" | "google" => Ok(None),
-        "ollama" => ollama(endpoint).await,
-        "openrouter" => model_list(endpoint).await,
-        _ => match llama_cpp(endpoint).await? {
-            None => ollama(endpoint).await,
-            found => Ok(found),
-        },
+/// Ollama imitates the OpenAI and Anthropic formats, so it may be behind any provider's name. The
+/// hosted ones are spared the question unless they were pointed at a plain HTTP address.
+fn may_be_ollama(route: &Route) -> bool {
+    match route.provider.as_str() {
+        "google" | "openrouter" => false,
+        "anthropic" | "openai" => route.base_url.starts_with("http://"),
+        _ => true,
     }
 }
 
+async fn probe(endpoint: &Endpoint<'_>) -> Result<Option<Capabilities>, Failure> {
+    let route = endpoint.route;
+    if route.api == Api::Ollama {
+        ollama(endpoint).await
+    } else if route.provider == "openrouter" {
+        model_list(endpoint).await
+    } else if may_be_ollama(route) {
+        // Some versions of llama.cpp answer Ollama's question too, so theirs comes first.
+        match llama_cpp(endpoint).await? {
+            None => ollama(endpoint).await,
+            found => Ok(found),
+        }
+    } else {
+        Ok(None)
+    }
+}
+
+/// The window with which Ollama has the model in memory, if it has.
+pub(super) async fn loaded_window(endpoint: &Endpoint<'_>) -> Option<u64> {
+    let route = endpoint.route;
+    let running = endpoint.query(&format!("{}/api/ps", route.server_root()), None).await.ok()??;
+    let tagged = format!("{}:latest", route.model);
+    let mut models = running["models"].as_array()?.iter();
+    let model = models.find(|model| model["name"] == route.model || model["name"] == tagged)?;
+    model["context_length"].as_u64()
+}
+
 async fn ollama(endpoint: &Endpoint<'_>) -> Result<Option<Capabilities>, Failure> {
-    let url = format!("{}/api/show", server_root(endpoint.route));
+    let url = format!("{}/api/show", endpoint.route.server_root());
     let shown = endpoint
         .query(&url, Some(json!({ "model": endpoint.route.model })))
         .await?
         .unwrap_or_default();
     let listed = &shown["capabilities"];
+    let info = &shown["model_info"];
+    let architecture = info["general.architecture"].as_str().unwrap_or_default();
     Ok(listed.is_array().then(|| Capabilities {
         vision: holds(listed, "vision"),
         lacks_tools: !holds(listed, "tools"),
-        context: None,
+        context: info[format!("{architecture}.context_length")]
+            .as_u64()
+            .filter(|&tokens| tokens > 0),
+        is_ollama: true,
     }))
 }
 
 async fn llama_cpp(endpoint: &Endpoint<'_>) -> Result<Option<Capabilities>, Failure> {
     let props = endpoint
-        .query(&format!("{}/props", server_root(endpoint.route)), None)
+        .query(&format!("{}/props", endpoint.route.server_root()), None)
         .await?
         .unwrap_or_default();
     let context =
@@ -124,6 +169,7 @@ async fn llama_cpp(endpoint: &Endpoint<'_>) -> Result<Option<Capabilities>, Fail
         vision,
         lacks_tools: false,
         context,
+        is_ollama: false,
     }))
 }
 
@@ -138,11 +184,8 @@ async fn model_list(endpoint: &Endpoint<'_>) -> Result<Option<Capabilities>, Fai
         lacks_tools: model["supported_parameters"].is_array()
             && !holds(&model["supported_parameters"], "tools"),
         context: model["context_length"].as_u64(),
+        is_ollama: false,
     }))
-}
-
-fn server_root(route: &Route) -> &str {
-    route.base_url.strip_suffix("/v1").unwrap_or(&route.base_url)
 }
 
 fn holds(list: &Value, wanted: &str) -> bool {

@@ -4,13 +4,13 @@ use std::error::Error;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use attache_content::wire::{Cause, Delta, Failure, Reply, Route, StreamDecoder};
+use attache_content::wire::{Cause, Delta, EventSplitter, Failure, Reply, Route, StreamDecoder};
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;
 
+use super::upload::{self, UploadError};
 use crate::settings::{Secret, Timeouts};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -73,18 +73,23 @@ impl Endpoint<'_> {
             Ok(response) if response.status() == StatusCode::SERVICE_UNAVAILABLE => Err(
                 Failure::transient("the server is not ready; it may still be loading the model"),
             ),
-            Err(error) if error.is_connect() => Err(transport(error)),
+            Err(error) if error.is_connect() || error.is_timeout() => Err(transport(error)),
             _ => Ok(None),
         }
     }
 
-    async fn exchange(&self, body: Bytes, mut show: impl FnMut(Delta)) -> Result<Reply, Failure> {
-        let response = self
-            .request(Method::POST, &self.route.endpoint())
-            .body(body)
-            .send()
-            .await
-            .map_err(transport)?;
+    async fn exchange(&self, body: Bytes, show: impl FnMut(Delta)) -> Result<Reply, Failure> {
+        let url = self.route.endpoint();
+        let bytes = body.len();
+        let sent = upload::post(|method| self.request(method, &url), body).await;
+        let response = sent.map_err(|error| match error {
+            UploadError::Transport(error) => transport(error),
+            UploadError::TooLarge => Failure {
+                status: None,
+                message: format!("the server hangs up on a request of {bytes} bytes"),
+                cause: Cause::BodyTooLarge,
+            },
+        })?;
         if !response.status().is_success() {
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
             let body =
@@ -108,24 +113,8 @@ impl Endpoint<'_> {
                 Failure::from_event(&body)
             });
         }
-        let mut received = 0;
-        let chunks = response.bytes_stream().map_err(transport).map(|chunk| {
-            received += chunk.as_ref().map_or(0, Bytes::len);
-            if received > MAX_RESPONSE_BYTES {
-                Err(permanent("the answer never ends".to_owned()))
-            } else {
-                chunk
-            }
-        });
-        let mut events = sse_stream::SseStream::from_bytes_stream(chunks);
         let mut decoder = StreamDecoder::new(self.route.api);
-        while let Some(event) = events.next().await {
-            let event = event.map_err(|error| Failure::transient(describe(&error)))?;
-            decoder.push(&event.data.unwrap_or_default())?.into_iter().for_each(&mut show);
-            if decoder.is_over() {
-                break;
-            }
-        }
+        decode(response, &mut decoder, show).await?;
         decoder.finish()
     }
 
@@ -143,6 +132,36 @@ impl Endpoint<'_> {
             .filter(|key| key.0.len() >= 8)
             .map_or_else(|| text.to_owned(), |key| text.replace(&key.0, "[key]"))
     }
+}
+
+/// Feeds a streamed answer to `decoder` until either has ended.
+async fn decode(
+    mut response: Response,
+    decoder: &mut StreamDecoder,
+    mut show: impl FnMut(Delta),
+) -> Result<(), Failure> {
+    let mut splitter = EventSplitter::default();
+    let mut received = 0;
+    while received <= MAX_RESPONSE_BYTES {
+        let chunk = match response.chunk().await {
+            Err(_) if decoder.is_whole() => return Ok(()),
+            chunk => chunk.map_err(transport)?,
+        };
+        let events = match &chunk {
+            Some(bytes) => splitter.push(bytes),
+            None if decoder.is_whole() => return Ok(()),
+            None => splitter.finish(),
+        };
+        for event in events {
+            decoder.push(&event)?.into_iter().for_each(&mut show);
+            if decoder.is_over() {
+                return Ok(());
+            }
+        }
+        let Some(bytes) = chunk else { return Ok(()) };
+        received += bytes.len();
+    }
+    Err(permanent("the answer never ends".to_owned()))
 }
 
 /// As much of a body as arrives, up to about `limit` bytes.

@@ -236,3 +236,63 @@ async fn gemini_gets_nothing_after_function_responses_in_their_content() {
         assert_eq!(request.messages[2]["parts"].as_array().unwrap().len(), 1, "{model}");
     }
 }
+
+#[tokio::test]
+async fn a_chat_stream_that_reports_a_failure_is_not_a_whole_answer() {
+    let failures = [
+        r#"data: {"choices":[{"delta":{},"finish_reason":"error"}]}"#,
+        r#"data: {"choices":[{"delta":{},"finish_reason":"abort"}]}"#,
+        r#"data: {"choices":[{"delta":{},"error":{"code":502}}]}"#,
+        r#"data: {"object":"error","message":"the engine died"}"#,
+        r#"error: {"code":500,"message":"the engine died"}"#,
+        r#"{"error":{"message":"the engine died"}}"#,
+        "event: error\ndata: {\"message\":\"the engine died\"}",
+    ];
+    let rig = Rig::new("openai-chat");
+    for failure in failures {
+        let ending = format!("{failure}\n\ndata: [DONE]\n\n");
+        rig.provider.script([Answer::text("Half an").ending_with(&ending)]);
+        let outcome = rig.turn("Hi", &[]).await;
+        assert_eq!(
+            (outcome.status, &*outcome.answer),
+            (Status::Unavailable, "Half an"),
+            "{failure}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_whole_chat_answer_is_taken_in_any_servers_dialect() {
+    let endings = [
+        "data: {\"choices\":[{\"delta\":{\"content\":\" it\"},\"finish_reason\":\"stop\"}]}\n\n",
+        r#"data: {"choices":[{"delta":{"content":" it"},"finish_reason":"stop"}]}"#,
+        concat!(
+            r#"data: {"choices":[{"delta":{"content":["#,
+            r#"{"type":"thinking","thinking":[{"type":"text","text":"Hmm."}]},"#,
+            r#"{"type":"text","text":" it"}]}}]}"#,
+            "\n\ndata: [DONE]\n\n",
+        ),
+    ];
+    let rig = Rig::new("openai-chat");
+    for ending in endings {
+        rig.provider.script([Answer::text("All of").ending_with(ending)]);
+        assert_eq!(rig.ask("Hi", &[]).await.answer, "All of it", "{ending}");
+    }
+}
+
+#[tokio::test]
+async fn an_accounts_limit_costs_no_attachment() {
+    let rig = Rig::new("anthropic");
+    let images = [1, 2].map(small_png);
+    rig.ask("Look", &[&images[0]]).await;
+    rig.provider.take_one();
+    let message = "You have reached your specified API usage limits.";
+    rig.provider.script([Answer::error(
+        400,
+        json!({ "type": "invalid_request_error", "message": message }),
+    )]);
+    assert_eq!(error_code(&rig.turn("And this", &[&images[1]]).await), "provider_quota");
+    assert_eq!(rig.provider.take().len(), 1);
+    rig.ask("Try again", &[]).await;
+    assert_eq!(rig.provider.take_one().images, images);
+}

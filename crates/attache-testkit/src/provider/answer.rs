@@ -17,7 +17,8 @@ pub struct Answer {
     error: Option<(u16, Value)>,
     headers: Vec<(String, String)>,
     gate: Option<Gate>,
-    cut: bool,
+    /// What is written in place of the final events.
+    ending: Option<String>,
 }
 
 impl Answer {
@@ -56,7 +57,12 @@ impl Answer {
 
     /// Streams the text, then closes the connection with no final event.
     pub fn cut(self) -> Self {
-        Self { cut: true, ..self }
+        self.ending_with("")
+    }
+
+    /// Streams the text, then writes `raw` in place of the final events.
+    pub fn ending_with(self, raw: &str) -> Self {
+        Self { ending: Some(raw.to_owned()), ..self }
     }
 
     pub(super) fn status(&self) -> u16 {
@@ -92,22 +98,20 @@ impl Answer {
             Api::Responses => script.responses(),
             Api::Anthropic => script.anthropic(),
             Api::Gemini => script.gemini(),
+            Api::Ollama => script.ollama(),
         };
         let frame = |event: &Value| match (event.as_str(), event["type"].as_str()) {
+            _ if api == Api::Ollama => format!("{event}\n"),
             (Some(raw), _) => format!("data: {raw}\n\n"),
             (_, Some(name)) => format!("event: {name}\ndata: {event}\n\n"),
             _ => format!("data: {event}\r\n\r\n"),
         };
-        connection.write_all(
-            &[http::EVENT_STREAM, opening.iter().map(frame).collect::<String>().as_bytes()]
-                .concat(),
-        )?;
+        let head = if api == Api::Ollama { http::JSON_LINES } else { http::EVENT_STREAM };
+        let opening: String = opening.iter().map(frame).collect();
+        connection.write_all(&[head, opening.as_bytes()].concat())?;
         self.gate.iter().for_each(Gate::wait);
-        if self.cut {
-            Ok(())
-        } else {
-            connection.write_all(closing.iter().map(frame).collect::<String>().as_bytes())
-        }
+        let ending = self.ending.clone().unwrap_or_else(|| closing.iter().map(frame).collect());
+        connection.write_all(ending.as_bytes())
     }
 }
 
@@ -126,7 +130,7 @@ impl Call<'_> {
 }
 
 /// Each method gives the events up to the end of the text, and those after. Every answer counts
-/// 100 input tokens, of which 40 are cached, and 7 output tokens.
+/// 100 input tokens, of which 40 are cached where the format can say so, and 7 output tokens.
 struct Script<'a> {
     words: Vec<&'a str>,
     calls: Vec<Call<'a>>,
@@ -228,6 +232,25 @@ impl Script<'_> {
         closing.push(json!({ "type": "message_delta", "delta": { "stop_reason": reason }, "usage": { "output_tokens": 7 } }));
         closing.push(json!({ "type": "message_stop" }));
         (opening, closing)
+    }
+
+    fn ollama(&self) -> (Vec<Value>, Vec<Value>) {
+        let line = |field: &str, value: Value| {
+            let mut message = json!({ "role": "assistant", "content": "" });
+            message[field] = value;
+            json!({ "model": "m", "message": message, "done": false })
+        };
+        let thinking = self.signature.map(|_| line("thinking", json!("Hmm.")));
+        let words = self.words.iter().map(|word| line("content", json!(word)));
+        let calls = self.calls.iter().map(|call| {
+            let function = json!({ "name": call.name, "arguments": call.arguments });
+            line("tool_calls", json!([{ "function": function }]))
+        });
+        let last = json!({
+            "model": "m", "message": { "role": "assistant", "content": "" },
+            "done": true, "done_reason": "stop", "prompt_eval_count": 100, "eval_count": 7,
+        });
+        (thinking.into_iter().chain(words).collect(), calls.chain([last]).collect())
     }
 
     fn gemini(&self) -> (Vec<Value>, Vec<Value>) {

@@ -41,3 +41,6 @@ pub(super) fn write_json(
 
 pub(super) const EVENT_STREAM: &[u8] =
     b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: text/event-stream\r\n\r\n";
+
+pub(super) const JSON_LINES: &[u8] =
+    b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: application/x-ndjson\r\n\r\n";

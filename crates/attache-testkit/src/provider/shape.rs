@@ -13,6 +13,7 @@ pub(super) enum Api {
     Responses,
     Anthropic,
     Gemini,
+    Ollama,
 }
 
 impl Api {
@@ -22,6 +23,7 @@ impl Api {
             ("/responses", Self::Responses),
             ("/messages", Self::Anthropic),
             (":streamGenerateContent", Self::Gemini),
+            ("/api/chat", Self::Ollama),
         ];
         let path = path.split('?').next()?;
         endings.into_iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, api)| api)
@@ -29,7 +31,7 @@ impl Api {
 
     fn list_key(self) -> &'static str {
         match self {
-            Self::Chat | Self::Anthropic => "messages",
+            Self::Chat | Self::Anthropic | Self::Ollama => "messages",
             Self::Responses => "input",
             Self::Gemini => "contents",
         }
@@ -62,9 +64,11 @@ pub(super) fn check(api: Api, request: &mut Received, limits: Limits) -> Result<
         open_calls: Vec::new(),
         text: String::new(),
         images: Vec::new(),
+        piece_starts: Vec::new(),
     };
     let result = walk.conversation();
-    let Walk { text, images, .. } = walk;
+    let Walk { text, images, piece_starts, .. } = walk;
+    request.piece_starts = piece_starts;
     (request.text, (request.image_paths, request.images)) = (text, images.into_iter().unzip());
     if request.body.len() > limits.body_bytes {
         return Err((413, "too big".to_owned()));
@@ -106,6 +110,7 @@ struct Walk<'a> {
     open_calls: Vec<String>,
     text: String,
     images: Vec<(String, Vec<u8>)>,
+    piece_starts: Vec<(usize, usize)>,
 }
 
 impl Walk<'_> {
@@ -118,10 +123,18 @@ impl Walk<'_> {
                 "no max_tokens or version"
             );
         }
+        if self.api == Api::Ollama {
+            let known =
+                ["model", "messages", "tools", "stream", "options", "truncate", "shift", "think"];
+            only_fields(body, &known)?;
+            ensure!(self.request.path == "/api/chat", "Ollama's own API has no version");
+        }
         let mut last_role = "";
         for (index, message) in messages.iter().enumerate() {
             let (role, path) = (text(&message["role"]), format!("{}.{index}", self.api.list_key()));
+            self.start_piece();
             match self.api {
+                Api::Ollama => self.ollama(message, &path)?,
                 Api::Chat => self.chat(message, &path)?,
                 Api::Responses => self.responses(message, &path)?,
                 Api::Anthropic | Api::Gemini => {
@@ -163,6 +176,31 @@ impl Walk<'_> {
         } else {
             self.blocks(content, &format!("{path}.content"), message["role"] == "user")
         }
+    }
+
+    fn ollama(&mut self, message: &Value, path: &str) -> Checked {
+        let known =
+            ["role", "content", "thinking", "images", "tool_calls", "tool_name", "tool_call_id"];
+        only_fields(message, &known)?;
+        ensure!(message["content"].is_string(), "{path}: the content must be a string");
+        match text(&message["role"]) {
+            "system" => return Ok(()),
+            "tool" => self.close_call(&message["tool_name"])?,
+            "user" | "assistant" => self.no_open_calls()?,
+            other => return Err(format!("{path}: no role is called {other}")),
+        }
+        for function in items(&message["tool_calls"]).iter().map(|call| &call["function"]) {
+            ensure!(function["arguments"].is_object(), "{path}: the arguments must be an object");
+            self.open_call(&function["name"])?;
+        }
+        for (index, image) in items(&message["images"]).iter().enumerate() {
+            self.image(None, text(image), &format!("{path}.images.{index}"))?;
+        }
+        self.blocks(&message["content"], path, false)
+    }
+
+    fn start_piece(&mut self) {
+        self.piece_starts.push((self.text.len(), self.images.len()));
     }
 
     fn responses(&mut self, item: &Value, path: &str) -> Checked {
@@ -250,6 +288,7 @@ impl Walk<'_> {
     }
 
     fn block(&mut self, block: &Value, path: &str, images_allowed: bool) -> Checked {
+        self.start_piece();
         let from_url = |url| text(url).strip_prefix("data:")?.split_once(";base64,");
         let image = match (self.api, text(&block["type"])) {
             (Api::Chat, "image_url") => from_url(&block["image_url"]["url"]),
@@ -275,6 +314,10 @@ impl Walk<'_> {
         let (media_type, data) = image
             .filter(|_| images_allowed)
             .ok_or(format!("{path} is not a block that belongs here"))?;
+        self.image(Some(media_type), data, path)
+    }
+
+    fn image(&mut self, media_type: Option<&str>, data: &str, path: &str) -> Checked {
         let bytes = base64_simd::STANDARD
             .decode_to_vec(data)
             .map_err(|_| format!("{path} is not base64"))?;
@@ -284,10 +327,12 @@ impl Walk<'_> {
         self.images.push((path.to_owned(), bytes));
         ensure!(decodes, "{path} could not be processed");
         let (width, height) = size.map_err(|error| format!("{path}: {error}"))?;
-        ensure!(
-            format.is_some_and(|format| format.to_mime_type() == media_type),
-            "{path} is not {media_type}"
-        );
+        if let Some(media_type) = media_type {
+            ensure!(
+                format.is_some_and(|format| format.to_mime_type() == media_type),
+                "{path} is not {media_type}"
+            );
+        }
         ensure!(data.len() <= self.limits.image_base64_bytes, "{path} is {} bytes", data.len());
         ensure!(
             width.min(height) >= 32 && width.max(height) <= self.limits.side,
@@ -316,6 +361,14 @@ impl Walk<'_> {
         ensure!(self.open_calls.is_empty(), "calls {:?} have no result", self.open_calls);
         Ok(())
     }
+}
+
+/// Ollama ignores a field that it does not know, which would hide a misspelling.
+fn only_fields(object: &Value, known: &[&str]) -> Checked {
+    for key in object.as_object().into_iter().flat_map(|fields| fields.keys()) {
+        ensure!(known.contains(&key.as_str()), "no field is called {key}");
+    }
+    Ok(())
 }
 
 fn remove_keys(value: &mut Value, keys: &[&str]) {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Field, non_empty};
+use crate::failure::Failure;
 use crate::json::{Json, object};
 use crate::reply::{Draft, Output, Stop, Usage};
 use crate::request::{Block, Image, Message, Request};
@@ -42,19 +43,22 @@ pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
         }
         messages.push(object! { "role": "user", "content": parts });
     }
-    let tools = request.tools.iter().map(|tool| {
-        let function = object! {
-            "name": &tool.name, "description": &tool.description, "parameters": &tool.parameters,
-        };
-        object! { "type": "function", "function": function }
-    });
     object! {
         "model": &route.model,
         "stream": true,
         "stream_options": object! { "include_usage": true },
-        "tools": Json::non_empty(tools),
+        "tools": tools(request),
         "messages": messages,
     }
+}
+
+pub(super) fn tools(request: &Request) -> Json<'_> {
+    Json::non_empty(request.tools.iter().map(|tool| {
+        let function = object! {
+            "name": &tool.name, "description": &tool.description, "parameters": &tool.parameters,
+        };
+        object! { "type": "function", "function": function }
+    }))
 }
 
 fn text_part<'a>(text: impl Into<Json<'a>>) -> Json<'a> {
@@ -84,12 +88,18 @@ fn assistant(outputs: &[Output]) -> Option<Json<'_>> {
     })
 }
 
-pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
+pub(super) fn apply_event(event: &Value, draft: &mut Draft) -> Result<(), Failure> {
     let (choice, usage) = (&event["choices"][0], &event["usage"]);
+    if !choice["error"].is_null() {
+        return Err(Failure::from_event(choice));
+    }
     let delta = &choice["delta"];
     if let Some(words) =
         non_empty(delta["reasoning"].text()).or(non_empty(delta["reasoning_content"].text()))
     {
+        draft.reasoning(REASONING_SLOT, words);
+    }
+    for words in delta["content"].items().iter().flat_map(|part| texts(&part["thinking"])) {
         draft.reasoning(REASONING_SLOT, words);
     }
     for detail in delta["reasoning_details"].items() {
@@ -98,9 +108,7 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
             join_detail(details, detail);
         }
     }
-    for words in
-        [&delta["content"], &delta["refusal"]].into_iter().filter_map(|v| non_empty(v.text()))
-    {
+    for words in [&delta["content"], &delta["refusal"]].into_iter().flat_map(texts) {
         draft.text(TEXT_SLOT, words);
     }
     for (position, call) in (0..).zip(delta["tool_calls"].items()) {
@@ -108,10 +116,16 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
         let function = &call["function"];
         draft.call(slot, call["id"].text(), function["name"].text(), function["arguments"].text());
     }
-    match choice["finish_reason"].text() {
-        "length" => draft.reply.stop = Stop::Length,
-        "content_filter" => draft.reply.stop = Stop::Refusal,
-        _ => {}
+    if let Some(reason) = non_empty(choice["finish_reason"].text()) {
+        draft.complete = true;
+        match reason {
+            "length" | "model_length" => draft.reply.stop = Stop::Length,
+            "content_filter" => draft.reply.stop = Stop::Refusal,
+            "error" | "abort" | "network_error" | "insufficient_system_resource" => {
+                return Err(Failure::transient(format!("the answer broke off with \"{reason}\"")));
+            }
+            _ => {}
+        }
     }
     if usage.is_object() {
         draft.reply.usage = Usage {
@@ -120,6 +134,13 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
             output_tokens: usage["completion_tokens"].count(),
         };
     }
+    Ok(())
+}
+
+/// The words of content that is either a string or, as Mistral sends it, a list of parts.
+fn texts(content: &Value) -> impl Iterator<Item = &str> {
+    let parts = content.items().iter().map(|part| &part["text"]);
+    parts.chain([content]).filter_map(|words| non_empty(words.text()))
 }
 
 /// OpenRouter streams one block of reasoning as many fragments, and wants it back whole.

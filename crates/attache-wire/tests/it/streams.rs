@@ -1,4 +1,6 @@
-use attache_wire::{Api, Block, Cause, Image, Message, Reply, Request, Stop, StreamDecoder};
+use attache_wire::{
+    Api, Block, Cause, EventSplitter, Image, Message, Reply, Request, Stop, StreamDecoder,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -73,6 +75,18 @@ fn redacted_thinking_is_replayed_as_it_came() {
     assert_eq!(body["messages"][0]["content"][0], block);
 }
 
+#[test]
+fn events_are_the_same_wherever_the_bytes_are_cut() {
+    let body = "\u{feff}data: é\r\n\r\n: ping\n\nevent: x\ndata:a\ndata: b\n\n{\"c\":1}\ndata: end";
+    for size in 1..=body.len() {
+        let mut splitter = EventSplitter::default();
+        let mut events: Vec<_> =
+            body.as_bytes().chunks(size).flat_map(|chunk| splitter.push(chunk)).collect();
+        events.extend(splitter.finish());
+        assert_eq!(events, ["é", "a\nb", "{\"c\":1}", "end"]);
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -80,7 +94,7 @@ proptest! {
     fn a_body_is_json_of_exactly_the_predicted_length(text in any::<String>(), bytes in any::<Vec<u8>>()) {
         let image = Block::Image(Image { media_type: "image/png", bytes: bytes.into(), tag: 0 });
         let request = Request { system: text.clone(), messages: vec![Message::User(vec![image, Block::Text(text)])], ..Request::default() };
-        for route in ["anthropic/m", "openai/m", "google/m", "ollama/m"].map(route) {
+        for route in ["anthropic/m", "openai/m", "google/m", "openrouter/m", "ollama/m"].map(route) {
             let body = request.to_body(&route);
             prop_assert_eq!(body.len() as u64, request.body_len(&route));
             prop_assert!(serde_json::from_slice::<Value>(&body).is_ok());
