@@ -168,7 +168,7 @@ impl Admitter {
                 return Err(Refusal::NotAnImage { actual: "a directory" });
             }
             Content::Folder(folder) => {
-                let (text, extent) = listing::list(&folder, self.rules.text)?;
+                let (text, extent) = listing::list(&folder, about.lines, self.rules.text)?;
                 return Ok(about.text(TextKind::Directory, text, extent).into());
             }
             Content::Bytes { bytes, declared } => (bytes, declared),
@@ -195,12 +195,13 @@ impl Admitter {
         if self.options.images_only || about.is_named_like_image() {
             return Err(Refusal::NotAnImage { actual: kind::describe_text(text) });
         }
+        let text = source::unix_newlines(text);
+        let plain = about.piped.then(|| anstream::adapter::strip_str(&text).to_string());
+        let text = plain.as_deref().unwrap_or(&text);
         if !self.options.allow_denied && self.rules.deny.is_private_key(text) {
             return Err(Refusal::PrivateKey);
         }
-        let text = source::unix_newlines(text);
-        let plain = about.piped.then(|| anstream::adapter::strip_str(&text).to_string());
-        let selection = text::select(plain.as_deref().unwrap_or(&text), about.lines)?;
+        let selection = text::select(text, about.lines)?;
         let (kept, extent) = selection.within(self.rules.text, self.options.oversize)?;
 
         let mut admitted = Admitted::default();

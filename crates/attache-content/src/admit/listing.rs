@@ -5,9 +5,15 @@ use std::path::Path;
 use super::{Refusal, TextLimits, text};
 use crate::name::displayable;
 use crate::part::Extent;
+use crate::source::LineRange;
 
-/// The folder's own entries, folders first, as many as fit the limits; and a note if not all do.
-pub(super) fn list(folder: &Path, limits: TextLimits) -> Result<(String, Option<Extent>), Refusal> {
+/// The folder's own entries, one a line and folders first: as many of `range` as fit the limits,
+/// and a note if that is not all.
+pub(super) fn list(
+    folder: &Path,
+    range: Option<LineRange>,
+    limits: TextLimits,
+) -> Result<(String, Option<Extent>), Refusal> {
     let mut entries = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;
@@ -19,9 +25,11 @@ pub(super) fn list(folder: &Path, limits: TextLimits) -> Result<(String, Option<
         .iter()
         .flat_map(|(is_file, _, name)| [name.as_str(), if *is_file { "\n" } else { "/\n" }]);
     let all: String = lines.collect();
-    let shown = text::select(&all, None)?.head(limits);
-    let count = shown.line_count();
-    let extent =
-        (count < entries.len()).then_some(Extent::FirstEntries { count, total: entries.len() });
+    let shown = text::select(&all, range)?.head(limits);
+    let (count, total) = (shown.line_count(), entries.len());
+    let extent = match range.map_or(1, |range| range.start) {
+        1 => (count < total).then_some(Extent::FirstEntries { count, total }),
+        first => Some(Extent::Lines { first, last: first + count - 1, total }),
+    };
     Ok((shown.text.to_owned(), extent))
 }

@@ -55,10 +55,10 @@ impl Admitter {
             .is_private_key(&encoding_rs::UTF_8.decode(&first_bytes(path, MAX_SOURCE_BYTES)).0)
     }
 
-    /// Refuses a file whose name, as given or as it really is, marks it as a secret.
+    /// Refuses a file whose path, absolute or from the project's root, marks it as a secret.
     pub fn check_denied(&self, path: &Path) -> Result<(), Refusal> {
-        let path = path.strip_prefix(self.project.root()).unwrap_or(path);
-        match (!self.options.allow_denied).then(|| self.rules.deny.pattern_for(path)).flatten() {
+        let pattern = self.rules.deny.pattern_for(self.project.root(), path);
+        match pattern.filter(|_| !self.options.allow_denied) {
             Some(pattern) => Err(Refusal::Denied { pattern: pattern.to_owned() }),
             None => Ok(()),
         }
@@ -84,7 +84,7 @@ impl Admitter {
             Source::Path { path, lines } => {
                 let real = self.locate(&path)?;
                 return self.load_path(
-                    &path,
+                    &std::path::absolute(&path)?,
                     real,
                     ends_in_separator(&path),
                     About { lines, ..about },

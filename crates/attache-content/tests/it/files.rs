@@ -237,6 +237,48 @@ fn secrets_are_denied_by_every_way_in_unless_allowed() {
 }
 
 #[test]
+fn a_secret_is_known_by_its_folder_even_if_that_is_the_project() {
+    let home = Project::new();
+    let mut rules = attache_content::Rules::default();
+    for pattern in ["**/.cloud/token", "/top.txt", "**/build/**", "!**/.kube/config"] {
+        rules.deny.add(pattern).unwrap();
+    }
+    let cases = [
+        (".aws", "credentials", true),
+        (".docker", "config.json", true),
+        (".config", "gh/hosts.yml", true),
+        (".config/gh", "hosts.yml", true),
+        (".gnupg/private-keys-v1.d", "a", true),
+        (".cloud", "token", true),
+        (".aws", "config", false),
+        (".kube", "config", false),
+        ("foo.env/app", "top.txt", true),
+        ("foo.env/app", "src/top.txt", false),
+        ("build/app", "main.rs", false),
+    ];
+    for (folder, name, is_denied) in cases {
+        let file = home.write(&format!("{folder}/{name}"), "KEY=1");
+        let admitter =
+            attache_content::Admitter::new(&home.root.join(folder), rules.clone()).unwrap();
+        let mentioned = admitter.prompt(&format!("@{name}"), Vec::new());
+        for result in [mentioned, admitter.admit(Attachment::path(file))] {
+            if is_denied {
+                assert_refused(result, "denied_file", "attachment.deny");
+            } else {
+                assert!(shown(result).contains("KEY=1"), "{folder}/{name}");
+            }
+        }
+    }
+}
+
+#[test]
+fn colour_codes_do_not_hide_a_private_key() {
+    let output = format!("-----BEGIN \x1b[31mPRIVATE\x1b[0m KEY-----\n{}", "Ab1".repeat(20));
+    let admitted = Project::new().admitter.admit(Source::Piped(output.into()).into());
+    assert_refused(admitted, "denied_file", "private key");
+}
+
+#[test]
 fn confinement_does_not_tell_what_exists_outside() {
     let project = Project::new();
     let (secret, allowed) =
