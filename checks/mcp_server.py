@@ -5,6 +5,7 @@ import signal
 import time
 from pathlib import Path
 
+from mcp import MCPError, types
 from mcp.server.mcpserver import Image, MCPServer
 
 server = MCPServer("browser")
@@ -14,6 +15,21 @@ server = MCPServer("browser")
 def screenshot(path: str) -> list[str | Image]:
     """Returns an image file."""
     return ["Captured.", Image(path=path)]
+
+
+@server.tool()
+def echo(text: str, shape: str) -> types.CallToolResult:
+    """Returns text in one of the shapes that a result can have."""
+    if shape == "protocol error":
+        raise MCPError(types.INTERNAL_ERROR, text)
+    if shape == "structured":
+        return types.CallToolResult(content=[], structured_content={"value": text})
+    if shape == "link":
+        link = types.ResourceLink(type="resource_link", uri="note:1", name="a", description=text)
+        return types.CallToolResult(content=[link])
+    pieces = text.splitlines() if shape == "lines" else [text]
+    content = [types.TextContent(type="text", text=piece) for piece in pieces]
+    return types.CallToolResult(content=content, is_error=shape == "error")
 
 
 @server.tool()

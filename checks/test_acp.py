@@ -175,6 +175,21 @@ class Acp(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(await self.prompt("Crash"), "end_turn")
         self.assertIn("error[tool_failed]", self.harness.take()[-1]["text"])
 
+    async def test_no_shape_of_mcp_result_carries_a_private_key(self):
+        await self.open(self.mcp_server())
+        self.editor.choice = "allow_always"
+        body = "Ab1" * 20
+        key = f"Found:\n-----BEGIN PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----"
+        for shape in ["text", "lines", "error", "protocol error", "structured", "link"]:
+            for text, expected in [("Harmless", "Harmless"), (key, "error[denied_file]")]:
+                arguments = {"text": text, "shape": shape}
+                self.harness.script({"call": "mcp_browser_echo", "arguments": arguments})
+                await self.prompt("Echo")
+                told = self.harness.take()[-1]["text"].rpartition("Echo\n")[2]
+                with self.subTest(shape=shape, expected=expected):
+                    self.assertIn(expected, told)
+                    self.assertNotIn(body, told)
+
     async def test_a_hung_server_fails_its_call_and_does_not_outlive_us(self):
         await self.open(self.mcp_server())
         self.harness.script({"call": "mcp_browser_hang", "arguments": {}})

@@ -1,27 +1,26 @@
 //! The MCP servers that the editor names for a session, offered to the model as tools.
 
+mod output;
 mod process;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use agent_client_protocol::v1::schema::{ContentBlock, McpServer, McpServerStdio};
+use agent_client_protocol::v1::schema::{McpServer, McpServerStdio};
 use attache_engine::content::wire::{Tool, ToolCall};
-use attache_engine::content::{
-    Admitted, Admitter, Attachment, Notice, Options, Oversize, Part, Report, Source, displayable,
-};
+use attache_engine::content::{Admitted, Admitter, Options, Oversize, Part, Report, displayable};
 use attache_engine::{SessionId, Toolbox, lock};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, join_all};
-use rmcp::model::{CallToolRequestParams, CallToolResult};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock};
 use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use tokio::time::timeout;
 
 use self::process::Process;
 use crate::editor::{Editor, Permission};
-use crate::{blocks, updates};
+use crate::updates;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -167,10 +166,13 @@ impl Toolbox for Servers {
             let result = timeout(CALL_TIMEOUT, connection.call_tool(request))
                 .await
                 .map_err(|_| failed(silent_for(CALL_TIMEOUT)))?;
-            let (result, admitter) =
-                (result.map_err(|error| failed(error.to_string()))?, self.admitter.clone());
+            // The server wrote the words of a protocol error too, so they are admitted like the rest.
+            let result = result.unwrap_or_else(|error| {
+                CallToolResult::error(vec![ContentBlock::text(error.to_string())])
+            });
+            let admitter = self.admitter.clone();
             let is_error = result.is_error == Some(true);
-            let output = tokio::task::spawn_blocking(move || admit_result(result, &admitter))
+            let output = tokio::task::spawn_blocking(move || output::admit(result, &admitter))
                 .await
                 .map_err(|error| failed(error.to_string()))?;
             if is_error {
@@ -181,42 +183,6 @@ impl Toolbox for Servers {
         };
         Some(work.boxed())
     }
-}
-
-/// A block that is refused becomes its error, so the rest of the result still arrives.
-fn admit_result(result: CallToolResult, admitter: &Admitter) -> Admitted {
-    let convert =
-        |block| serde_json::to_value(block).and_then(serde_json::from_value::<ContentBlock>);
-    let mut blocks: Vec<_> = result
-        .content
-        .into_iter()
-        .map(|block| convert(block).unwrap_or_else(|error| error.to_string().into()))
-        .collect();
-    if blocks.is_empty() {
-        blocks.extend(result.structured_content.map(|value| value.to_string().into()));
-    }
-    let mut output = Admitted::default();
-    for block in blocks {
-        let admitted = match block {
-            ContentBlock::Text(text) if text.text.len() > admitter.rules().text.max_bytes => {
-                admitter
-                    .admit(Attachment::from(Source::Piped(text.text.into())).named("output"))
-                    .map_err(Report::from)
-            }
-            block => blocks::admit(block, admitter),
-        };
-        output.extend(admitted.unwrap_or_else(|report| output_for_refusal(&report)));
-    }
-    output
-}
-
-fn output_for_refusal(report: &Report) -> Admitted {
-    let mut refused = Admitted::from(Part::text(report.to_string()));
-    refused.notices.push(Notice::new(
-        &report.code,
-        format!("part of a tool's result was refused: {}", report.message),
-    ));
-    refused
 }
 
 fn unique_name<T>(server: &str, tool: &str, taken: &BTreeMap<String, T>) -> String {
