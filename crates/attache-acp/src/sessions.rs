@@ -70,6 +70,8 @@ impl Sessions {
     ) -> Result<acp::LoadSessionResponse, Report> {
         let (id, replayer) = (parse(&request.session_id)?, editor.clone());
         let replay = self.engine.blocking(move |engine| {
+            // A session that cannot be taken up is refused before any of it is shown.
+            engine.workspace(&engine.session(&id)?)?;
             for entry in engine.messages(&id, 0, None)? {
                 updates::of_message(entry.message, engine.store())
                     .into_iter()

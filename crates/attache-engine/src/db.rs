@@ -1,15 +1,17 @@
 //! The SQLite database. All SQL is in this module's children.
 
+mod access;
 pub(crate) mod history;
 pub(crate) mod inputs;
 pub(crate) mod objects;
 pub(crate) mod sessions;
+mod space;
 
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::sync::Mutex;
+use std::time::SystemTime;
 
 use attache_content::{Store, StoreError, create_private_dir};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
@@ -17,6 +19,8 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::access::Access;
+use crate::engine::lock;
 use crate::error::EngineError;
 
 /// Step `n` takes the format from version `n` to `n + 1`. A released step never changes.
@@ -26,15 +30,14 @@ const MIGRATIONS: &[&str] = &[include_str!("db/001-sessions.sql")];
 const APPLICATION_ID: u32 = 0x4154_4348;
 
 const STORES: &str = "attachments/v1";
-
-/// Writers hold the lock for milliseconds, so this is only reached if one is stuck.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+const LOCKS: &str = "locks";
 
 pub(crate) type Result<T, E = EngineError> = std::result::Result<T, E>;
 
 pub(crate) struct Database {
     connection: Mutex<Connection>,
     path: PathBuf,
+    access: Access,
     /// The name of its store.
     pub identity: String,
     pub store: Store,
@@ -44,20 +47,46 @@ pub(crate) struct Database {
 
 impl Database {
     pub(crate) fn open(data_dir: &Path, file_name: &str) -> Result<Self> {
-        let (path, locks) = (data_dir.join(file_name), data_dir.join("locks"));
+        Self::open_to_write(data_dir, file_name, Access::Shared).inspect(Self::keep_reserve)
+    }
+
+    /// Makes do with a folder that is full or read-only.
+    pub(crate) fn open_for_upkeep(data_dir: &Path, file_name: &str) -> Result<Self> {
+        match Self::open(data_dir, file_name) {
+            Err(EngineError::DiskFull) => Self::open_to_write(data_dir, file_name, Access::Alone),
+            Err(EngineError::ReadOnly) if data_dir.join(file_name).exists() => {
+                Self::open_to_read(data_dir, file_name)
+            }
+            opened => opened,
+        }
+    }
+
+    fn open_to_read(data_dir: &Path, file_name: &str) -> Result<Self> {
+        let path = data_dir.join(file_name);
+        let connection = Access::ReadOnly.connect(&path)?;
+        let version = check_version(&connection)?;
+        let (identity, _) = read_identity(&connection, version)?.ok_or(EngineError::ReadOnly)?;
+        Ok(Self::new(connection, Access::ReadOnly, data_dir, file_name, identity))
+    }
+
+    fn open_to_write(data_dir: &Path, file_name: &str, access: Access) -> Result<Self> {
+        let (path, locks) = (data_dir.join(file_name), data_dir.join(LOCKS));
         // Switching a new file to write-ahead logging does not wait for other processes, so they
         // take turns here. SQLite gives its side files the mode of the database.
         let turn = create_private_dir(&locks)
             .and_then(|()| private_file(&locks.join("open")))
             .and_then(|turn| turn.lock().map(|()| turn))
-            .map_err(EngineError::io("open the data folder"))?;
+            .map_err(|error| match error.kind() {
+                io::ErrorKind::ReadOnlyFilesystem => EngineError::ReadOnly,
+                io::ErrorKind::PermissionDenied if path.exists() => EngineError::ReadOnly,
+                _ => EngineError::io("open the data folder")(error),
+            })?;
         // Closing any handle to an open database would drop this process's locks on it.
         if !path.exists() {
             private_file(&path).map_err(EngineError::io("create the database"))?;
         }
 
-        let mut connection = Connection::open(&path)?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
+        let mut connection = access.connect(&path)?;
         let version = check_version(&connection)?;
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
@@ -70,8 +99,24 @@ impl Database {
             _ => prepare(&mut connection, version, data_dir, file_name)?,
         };
         drop(turn);
-        let (store, locks) = (store_of(data_dir, &identity), locks.join(&identity));
-        Ok(Self { connection: Mutex::new(connection), path, identity, store, locks })
+        Ok(Self::new(connection, access, data_dir, file_name, identity))
+    }
+
+    fn new(
+        connection: Connection,
+        access: Access,
+        data_dir: &Path,
+        file_name: &str,
+        identity: String,
+    ) -> Self {
+        Self {
+            connection: Mutex::new(connection),
+            path: data_dir.join(file_name),
+            access,
+            store: store_of(data_dir, &identity),
+            locks: data_dir.join(LOCKS).join(&identity),
+            identity,
+        }
     }
 
     /// Runs queries against one snapshot.
@@ -82,14 +127,18 @@ impl Database {
     /// Runs changes that are durable when this returns, or not made at all. The write lock is taken
     /// at the start, so nothing else writes or collects meanwhile.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        if self.access == Access::ReadOnly {
+            return Err(EngineError::ReadOnly);
+        }
         self.transact(TransactionBehavior::Immediate, work)
     }
 
     /// As [`Self::read`], on a connection of its own, so that long work holds up nobody.
     pub(crate) fn read_apart<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        let mut connection = Connection::open(&self.path)?;
-        connection.busy_timeout(BUSY_TIMEOUT)?;
-        work(&*connection.transaction()?)
+        if self.access != Access::Shared {
+            return self.read(work);
+        }
+        work(&*self.access.connect(&self.path)?.transaction()?)
     }
 
     /// Copies of this database beside it that have not been opened yet, and so still share its store.
@@ -126,12 +175,14 @@ impl Database {
         let paths = siblings
             .map(|entry| entry.path())
             .filter(move |path| *path != self.path && path.is_file() && !is_side_file(path));
-        paths.filter_map(|path| {
-            let copy =
-                Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE)
-                    .ok()?;
-            let (identity, _) = read_identity(&copy, 1).ok()??;
-            Some((identity, copy))
+        let identify = |path: &Path, access: Access| {
+            let copy = access.connect(path)?;
+            Ok(read_identity(&copy, 1)?.map(|(identity, _)| (identity, copy)))
+        };
+        paths.filter_map(move |path| match identify(&path, Access::Shared) {
+            // A copy that went unseen would lose its images to collection.
+            Err(EngineError::DiskFull) => identify(&path, Access::Alone).ok()?,
+            identified => identified.ok()?,
         })
     }
 
@@ -141,7 +192,7 @@ impl Database {
         work: impl FnOnce(&Connection) -> Result<T>,
     ) -> Result<T> {
         // A panic rolls its transaction back as it unwinds, so the connection stays sound.
-        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut connection = lock(&self.connection);
         let transaction = connection.transaction_with_behavior(behavior)?;
         let value = work(&transaction)?;
         transaction.commit()?;

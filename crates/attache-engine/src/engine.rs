@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use attache_content::{Admitter, Notice, Store};
+use attache_content::{Admitter, Notice, Store, displayable};
 use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
@@ -56,8 +56,20 @@ pub struct Workspace {
 impl Engine {
     /// Opens the database, creating or migrating it if need be.
     pub fn open(settings: Settings) -> Result<Self> {
-        Ok(Self(Arc::new(State {
-            db: Database::open(&settings.data_dir, &settings.database)?,
+        let db = Database::open(&settings.data_dir, &settings.database)?;
+        Ok(Self::over(db, settings))
+    }
+
+    /// As [`Self::open`], but it also opens a read-only data folder, to be read, and one on a full
+    /// disk, to be read or cleared. Other processes then wait, so keep it only for a short job.
+    pub fn open_for_upkeep(settings: Settings) -> Result<Self> {
+        let db = Database::open_for_upkeep(&settings.data_dir, &settings.database)?;
+        Ok(Self::over(db, settings))
+    }
+
+    fn over(db: Database, settings: Settings) -> Self {
+        Self(Arc::new(State {
+            db,
             settings,
             providers: Providers::default(),
             unsaved: Mutex::default(),
@@ -68,7 +80,7 @@ impl Engine {
             toolboxes: Mutex::default(),
             workspaces: Mutex::default(),
             subscribers: Mutex::default(),
-        })))
+        }))
     }
 
     /// This database's attachment store.
@@ -81,9 +93,19 @@ impl Engine {
         &self.0.settings.project
     }
 
-    /// The project that a session works in. If its folder is gone, the user's stands in.
+    /// The project that a session works in. If its folder is gone, no other stands in for it until
+    /// [`Self::move_session`] says so.
     pub fn workspace(&self, session: &Session) -> Result<Arc<Workspace>> {
-        self.workspace_at(if session.project.is_dir() { &session.project } else { self.project() })
+        // A path that is not Unicode is recorded with replacement characters.
+        let is_users = session.project.to_string_lossy() == self.project().to_string_lossy();
+        let root = if is_users { self.project() } else { &session.project };
+        if !root.is_dir() {
+            return Err(EngineError::ProjectMoved {
+                session: session.id.clone(),
+                project: displayable(&root.to_string_lossy(), 1024),
+            });
+        }
+        self.workspace_at(root)
     }
 
     /// The project whose root is `root`.

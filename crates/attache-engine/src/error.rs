@@ -33,6 +33,8 @@ pub enum EngineError {
     EmptyPrompt,
     #[error("there is no session {0}")]
     NoSession(String),
+    #[error("the session's project has moved or been deleted: there is no folder {project}")]
+    ProjectMoved { session: SessionId, project: String },
     #[error("no input {0} is pending")]
     NoInput(InputId),
     #[error("the session has no attachment \"{0}\"")]
@@ -53,6 +55,12 @@ pub enum EngineError {
     NewerDatabase { found: u32, known: u32 },
     #[error("the database cannot be used: {0}")]
     Database(String),
+    #[error("the database is damaged, or has the write-ahead log of another beside it")]
+    DatabaseDamaged,
+    #[error("the data folder's disk is full")]
+    DiskFull,
+    #[error("the data folder is read-only")]
+    ReadOnly,
     #[error("cannot {action}: {kind}")]
     Io { action: &'static str, kind: io::ErrorKind },
 }
@@ -71,6 +79,15 @@ impl EngineError {
 
 impl From<rusqlite::Error> for EngineError {
     fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, ReadOnly};
+        match error.sqlite_error().map(|failure| (failure.code, failure.extended_code.get())) {
+            Some((DiskFull, _) | (_, rusqlite::ffi::SQLITE_IOERR_SHMSIZE)) => {
+                return Self::DiskFull;
+            }
+            Some((ReadOnly, _)) => return Self::ReadOnly,
+            Some((DatabaseCorrupt, _)) => return Self::DatabaseDamaged,
+            _ => {}
+        }
         // SQLite's longer message may hold the file's path.
         Self::Database(match error.sqlite_error() {
             Some(failure) => rusqlite::ffi::code_to_str(failure.extended_code.get()).to_owned(),
@@ -113,7 +130,9 @@ impl Explain for EngineError {
             Self::BadDocument(_) => "invalid_document",
             Self::AlteredObject(_) => "digest_mismatch",
             Self::NewerDatabase { .. } => "database_too_new",
-            Self::Database(_) => "database_unavailable",
+            Self::ProjectMoved { .. } => "project_moved",
+            Self::Database(_) | Self::DiskFull | Self::ReadOnly => "database_unavailable",
+            Self::DatabaseDamaged => "database_damaged",
             Self::Io { .. } => "io_error",
         }
     }
@@ -147,6 +166,16 @@ impl Explain for EngineError {
             Self::SessionExists(id) => return format!("run `attache session delete {id}` first to replace it"),
             Self::BadDocument(_) | Self::AlteredObject(_) => "export the session again",
             Self::NewerDatabase { .. } => "upgrade attache, or name another database with ATTACHE_DB",
+            Self::ProjectMoved { session, .. } => {
+                return format!("run `attache session move {session} DIR` with the project's new folder");
+            }
+            Self::DatabaseDamaged => {
+                "if a backup was restored over old -wal and -shm files, they are the cause: stop attache, move \
+                 the data folder aside and copy the backup again; otherwise restore a backup, or export the \
+                 sessions that still open and import them into a new database"
+            }
+            Self::DiskFull => "free some space; `attache gc` and `attache session delete` work on a full disk",
+            Self::ReadOnly => "make it writable, or work in a copy; its sessions can still be listed, shown and exported",
             Self::Database(_) | Self::Io { .. } => "check that the data folder is writable and its disk has room",
         }
         .to_owned()

@@ -82,6 +82,7 @@ impl Engine {
                 })
             })?;
         }
+        self.0.db.tidy();
         Ok(collected)
     }
 
@@ -94,7 +95,7 @@ impl Engine {
             .map(|message| Report {
                 code: "database_damaged".to_owned(),
                 message,
-                hint: "restore a backup, or export the sessions that still open and import them into a new database".to_owned(),
+                hint: EngineError::DatabaseDamaged.hint(),
             })
             .collect();
         for (id, session) in &used {

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use attache_content::{Entry, Part, Position, Project};
+use attache_content::{AttachmentId, Entry, Part, Position, Project};
 use serde::{Deserialize, Serialize};
 
 use crate::db::{Result, history, now, sessions};
 use crate::engine::{Engine, lock};
 use crate::error::EngineError;
 use crate::id::SessionId;
+use crate::runner::SessionLock;
 
 /// A conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,18 +90,35 @@ impl Session {
 }
 
 impl AttachmentInfo {
-    /// Whether `wanted` is its name, its path, or at least eight digits of the id of it or a tile.
     pub(crate) fn is_called(&self, wanted: &str) -> bool {
-        let digits = wanted.strip_prefix("sha256:").unwrap_or(wanted);
-        let other_name = match &self.part {
-            Part::Image(image) => image.path.as_deref(),
-            Part::File(file) => Some(file.name.as_str()),
-            _ => None,
-        };
-        self.part.name().is_some_and(|name| name == wanted)
-            || other_name == Some(wanted)
-            || (digits.len() >= 8
-                && self.part.references().any(|reference| reference.id.hex().starts_with(digits)))
+        has_name(&self.part, wanted) || has_id(&self.part, wanted)
+    }
+}
+
+/// Whether `wanted` is an attachment's name or its path.
+pub(crate) fn has_name(part: &Part, wanted: &str) -> bool {
+    let other_name = match part {
+        Part::Image(image) => image.path.as_deref(),
+        Part::File(file) => Some(file.name.as_str()),
+        _ => None,
+    };
+    part.name().is_some_and(|name| name == wanted) || other_name == Some(wanted)
+}
+
+/// Whether `wanted` is at least eight digits of the id of an attachment or one of its tiles.
+pub(crate) fn has_id(part: &Part, wanted: &str) -> bool {
+    let digits = wanted.strip_prefix("sha256:").unwrap_or(wanted);
+    let is_id = digits.len() >= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let tiles = part.references().map(|reference| reference.id);
+    is_id && id_of(part).into_iter().chain(tiles).any(|id| id.hex().starts_with(digits))
+}
+
+/// The digest of an attachment's image or text.
+pub(crate) fn id_of(part: &Part) -> Option<AttachmentId> {
+    match part {
+        Part::Image(image) => Some(image.attachment.id),
+        Part::File(file) => Some(AttachmentId::of(file.text.as_bytes())),
+        _ => None,
     }
 }
 
@@ -210,22 +228,73 @@ impl Engine {
         Ok(chosen.into_iter().map(|info| AttachmentInfo { detached: true, ..info }).collect())
     }
 
-    /// Deletes a session and its children, unless one is running. Collection removes their images.
-    pub fn delete_session(&self, id: &SessionId) -> Result<()> {
-        let mut locks = Vec::new();
+    /// Points a session and its children at the project around `folder`, unless one is running.
+    /// Gives that project's root.
+    pub fn move_session(&self, id: &SessionId, folder: &Path) -> Result<PathBuf> {
+        let project = project_around(folder)?;
         self.0.db.write(|db| {
-            for session in sessions::family(db, id)? {
-                locks.push(self.try_lock(&session.id)?.ok_or(EngineError::Busy(session.id))?);
-            }
-            sessions::delete(db, id)
+            let family = sessions::family(db, id)?;
+            let _idle = self.lock_all(&family)?;
+            family.iter().try_for_each(|session| sessions::set_project(db, &session.id, &project))
         })?;
-        locks.into_iter().for_each(|lock| lock.remove());
+        Ok(project)
+    }
+
+    /// Deletes a session and its children, unless one is running, and erases their text from the
+    /// database's files. Collection removes their images.
+    pub fn delete_session(&self, id: &SessionId) -> Result<()> {
+        self.delete_sessions([id])
+    }
+
+    /// As [`Self::delete_session`], up to the first failure. The database is rewritten only once.
+    pub fn delete_sessions<'a>(&self, ids: impl IntoIterator<Item = &'a SessionId>) -> Result<()> {
+        let mut has_deleted = false;
+        let outcome = ids
+            .into_iter()
+            .try_for_each(|id| self.delete_family(id).inspect(|()| has_deleted = true));
+        let erased = if has_deleted { self.0.db.erase_deleted() } else { Ok(()) };
+        outcome.and(erased)
+    }
+
+    fn delete_family(&self, id: &SessionId) -> Result<()> {
+        let database = &self.0.db;
+        let (mut family, mut locks) = (Vec::new(), Vec::new());
+        let at_once = database.write(|db| {
+            family = sessions::family(db, id)?;
+            locks = self.lock_all(&family)?;
+            sessions::delete(db, id)
+        });
+        match at_once {
+            // The log needs room for all that one transaction erases.
+            Err(EngineError::DiskFull) if !locks.is_empty() => {
+                database.release_reserve();
+                for Session { id, .. } in family.iter().rev() {
+                    while database
+                        .write_in_little_room(|db| sessions::delete_last_message(db, id))?
+                    {
+                    }
+                    database.write_in_little_room(|db| sessions::delete(db, id))?;
+                }
+            }
+            other => other?,
+        }
+        locks.into_iter().for_each(SessionLock::remove);
         Ok(())
     }
 
-    fn new_session(&self, folder: &Path) -> Result<Session> {
-        let project =
-            Project::around(folder).map_err(EngineError::io("open the project folder"))?;
-        Ok(Session::new(project.root().to_owned(), None))
+    fn lock_all(&self, sessions: &[Session]) -> Result<Vec<SessionLock>> {
+        let lock = |Session { id, .. }: &Session| {
+            self.try_lock(id)?.ok_or_else(|| EngineError::Busy(id.clone()))
+        };
+        sessions.iter().map(lock).collect()
     }
+
+    fn new_session(&self, folder: &Path) -> Result<Session> {
+        Ok(Session::new(project_around(folder)?, None))
+    }
+}
+
+fn project_around(folder: &Path) -> Result<PathBuf> {
+    let project = folder.read_dir().and_then(|_| Project::around(folder));
+    Ok(project.map_err(EngineError::io("open the project folder"))?.root().to_owned())
 }

@@ -1,5 +1,6 @@
 //! The tools that a model may call. Its own only read, and only inside the session's project.
 
+mod named;
 mod read;
 mod search;
 mod task;
@@ -11,7 +12,7 @@ use attache_content::wire::{Route, Tool, ToolCall};
 use attache_content::{Admitted, Admitter, Part, Report};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::db::Result;
@@ -27,7 +28,8 @@ pub trait Toolbox: Send + Sync {
     /// What is on offer. A change here changes the start of every later request.
     fn tools(&self) -> Vec<Tool>;
 
-    /// Runs a call, or gives `None` if it has no such tool. An interruption drops the future.
+    /// Runs a call, or gives `None` if it has no such tool. An interruption drops the future, and
+    /// it is never polled if the arguments are malformed.
     fn call<'a>(&'a self, call: &'a ToolCall) -> Option<BoxFuture<'a, Result<Admitted, Report>>>;
 }
 
@@ -102,6 +104,7 @@ impl ToolContext {
             )
         };
         let work = toolbox.as_ref().and_then(|toolbox| toolbox.call(call)).ok_or_else(unknown)?;
+        argument_object(call)?;
         self.interrupt.run_until_cancelled(work).await.unwrap_or_else(|| Err(interrupted()))
     }
 
@@ -132,7 +135,17 @@ fn tool(name: &str, description: &str, properties: Value, required: &[&str]) -> 
 }
 
 fn arguments<A: DeserializeOwned>(call: &ToolCall) -> Result<A, Report> {
-    serde_json::from_str(&call.arguments).map_err(|error| invalid_arguments(&error))
+    serde_json::from_value(argument_object(call)?.into()).map_err(|error| invalid_arguments(&error))
+}
+
+/// For a call with no arguments, providers send an empty object, `null` or nothing at all.
+fn argument_object(call: &ToolCall) -> Result<Map<String, Value>, Report> {
+    if call.arguments.trim().is_empty() {
+        return Ok(Map::new());
+    }
+    serde_json::from_str(&call.arguments).map(Option::unwrap_or_default).map_err(|error| {
+        invalid_arguments(&format_args!("the arguments are not a JSON object: {error}"))
+    })
 }
 
 fn invalid_arguments(error: &dyn std::fmt::Display) -> Report {

@@ -103,10 +103,12 @@ fn failure(error: impl Into<EngineError>) -> HttpError {
     let error = error.into();
     let status = match &error {
         NoSession(_) | NoInput(_) | NoCommand { .. } | NoAttachment(_) => StatusCode::NOT_FOUND,
-        Busy(_) => StatusCode::CONFLICT,
+        Busy(_) | ProjectMoved { .. } => StatusCode::CONFLICT,
         InboxFull { .. } => StatusCode::TOO_MANY_REQUESTS,
         Provider { .. } | Rejected { .. } => StatusCode::BAD_GATEWAY,
-        Store(_) | Database(_) | Io { .. } => StatusCode::SERVICE_UNAVAILABLE,
+        Store(_) | Database(_) | DatabaseDamaged | DiskFull | ReadOnly | Io { .. } => {
+            StatusCode::SERVICE_UNAVAILABLE
+        }
         _ => StatusCode::BAD_REQUEST,
     };
     HttpError(status, error.into())

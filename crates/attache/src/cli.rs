@@ -224,6 +224,14 @@ pub(crate) enum SessionCommand {
         /// The input, as `show` lists it
         input: attache_engine::InputId,
     },
+    /// Point a session and its children at their project's new place
+    Move {
+        /// The session
+        id: SessionId,
+        /// A folder in the project
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
     /// Delete a session and its children
     Delete {
         /// The session

@@ -38,8 +38,10 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
         Command::Proxy { upstream, address, model } => {
             listen::proxy(&upstream, &address, model.as_deref()).map(succeed)
         }
-        Command::Session(command) => session::session(&open()?, command).map(succeed),
-        Command::Gc { grace } => upkeep::collect(&open()?, Duration::from_secs(grace)).map(succeed),
+        Command::Session(command) => session::session(&open_for_upkeep()?, command).map(succeed),
+        Command::Gc { grace } => {
+            upkeep::collect(&open_for_upkeep()?, Duration::from_secs(grace)).map(succeed)
+        }
         Command::Doctor => upkeep::doctor(),
         Command::Models => upkeep::models(&open()?).map(succeed),
         Command::RenderPdf { job } => admit::render_pdf(&job).map(succeed),
@@ -54,6 +56,10 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
 
 fn open() -> Result<Engine> {
     Ok(Engine::open(config::settings()?)?)
+}
+
+fn open_for_upkeep() -> Result<Engine> {
+    Ok(Engine::open_for_upkeep(config::settings()?)?)
 }
 
 fn succeed((): ()) -> ExitCode {

@@ -1,6 +1,6 @@
 //! The `session` table.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, Row};
 
@@ -58,6 +58,18 @@ pub(crate) fn note_prompt(
     change(db, sql, (id, title, model, now()))?
         .then_some(())
         .ok_or_else(|| EngineError::NoSession(id.to_string()))
+}
+
+pub(crate) fn set_project(db: &Connection, id: &SessionId, project: &Path) -> Result<()> {
+    let sql = "UPDATE session SET project = ? WHERE id = ?";
+    change(db, sql, (project.to_string_lossy(), id)).map(drop)
+}
+
+/// Says whether there was one.
+pub(crate) fn delete_last_message(db: &Connection, id: &SessionId) -> Result<bool> {
+    let sql = "DELETE FROM message
+               WHERE session = ?1 AND seq = (SELECT max(seq) FROM message WHERE session = ?1)";
+    change(db, sql, [id])
 }
 
 /// Deletes a session with its descendants and everything in them.

@@ -3,14 +3,12 @@
 use std::fmt::Write;
 
 use attache_content::wire::Tool;
-use attache_content::{
-    Admitted, Attachment, Extent, LineRange, Options, Oversize, Part, Source, TextKind,
-};
+use attache_content::{Extent, LineRange, Part, Report, TextKind, TextPart};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{ToolContext, ToolResult, project_relative, tool};
-use crate::error::EngineError;
+use super::named::{Named, Target};
+use super::{ToolContext, ToolResult, invalid_arguments, tool};
 
 pub(super) fn definition() -> Tool {
     let properties = json!({
@@ -36,51 +34,80 @@ pub(super) fn read(
 ) -> ToolResult {
     let start = offset.unwrap_or(1).max(1);
     let lines = LineRange { start, end: limit.map(|limit| start.saturating_add(limit.max(1) - 1)) };
-    let mut output = open(context, &path, Some(lines))?;
-    if let [Part::File(file)] = &mut output.parts[..]
-        && file.kind == TextKind::File
-    {
-        let (first, last, total) = match file.extent {
-            Some(Extent::Lines { first, last, total }) => (first, last, total),
-            Some(Extent::StartOfLine { line, total }) => (line, line, total),
-            _ => (1, 0, 0),
-        };
-        file.text =
-            (first..).zip(file.text.lines()).fold(String::new(), |mut page, (number, line)| {
-                let _ = writeln!(page, "{number}: {line}");
-                page
-            });
-        output.parts.extend((last < total).then(|| {
-            Part::text(format!("The file goes on: read again with offset {}.", last + 1))
-        }));
+    let named = Named::find(context, &path)?;
+    let is_attached = !matches!(named.target, Target::Project(_));
+    let mut notes = Vec::new();
+    if matches!(named.target, Target::ByName(_)) {
+        notes
+            .push("No project file has that path. This is the copy as it was attached.".to_owned());
     }
+    notes.extend(named.ambiguity());
+
+    let mut output = named.open(context, Some(lines))?;
+    if let [Part::File(file)] = &mut output.parts[..] {
+        let held = Span::of(file);
+        let (shown, end) = if is_attached {
+            let start = if offset.is_some() { start } else { held.first };
+            (keep_lines(file, start, limit)?, held.last)
+        } else {
+            (held, held.total)
+        };
+        let noun = match file.kind {
+            TextKind::Directory => "folder",
+            TextKind::File => {
+                file.text = numbered(&file.text, shown.first);
+                "file"
+            }
+        };
+        if shown.last < end {
+            notes.push(format!("The {noun} goes on: read again with offset {}.", shown.last + 1));
+        }
+    }
+    output.parts.extend(notes.into_iter().map(Part::text));
     Ok(output)
 }
 
-/// Admits a project file, or else takes up the session's latest attachment of that id or name.
-pub(super) fn open(context: &ToolContext, name: &str, lines: Option<LineRange>) -> ToolResult {
-    let admitter =
-        context.admitter()?.with(Options { oversize: Oversize::KeepStart, ..Options::default() });
-    let mut path = project_relative(&admitter, name);
-    let real = admitter.project().root().join(&path);
-    if !real.exists() {
-        let attachments = context.engine.attachments(&context.session.id)?;
-        match attachments
-            .into_iter()
-            .rfind(|info| !info.detached && info.is_called(name))
-            .map(|info| info.part)
-        {
-            Some(Part::Image(image)) => {
-                return Ok(Admitted::reopen(context.engine.store(), image)?);
-            }
-            Some(part) => return Ok(part.into()),
-            None if name.starts_with("sha256:") => {
-                return Err(EngineError::NoAttachment(name.to_owned()).into());
-            }
-            None => {}
-        }
-    } else if real.is_dir() {
-        path = std::path::Path::new(".").join(path).join("");
+/// Which lines of its source a text holds.
+#[derive(Clone, Copy)]
+struct Span {
+    first: usize,
+    last: usize,
+    total: usize,
+}
+
+impl Span {
+    fn of(file: &TextPart) -> Self {
+        let count = file.text.lines().count();
+        let (first, total) = match file.extent {
+            Some(Extent::Lines { first, total, .. }) => (first, total),
+            Some(Extent::StartOfLine { line, total }) => (line, total),
+            Some(Extent::LastLines { total, .. }) => (total.saturating_sub(count) + 1, total),
+            Some(Extent::FirstEntries { total, .. }) => (1, total),
+            Some(Extent::LastBytes { .. }) | None => (1, count),
+        };
+        Self { first, last: first.saturating_add(count).saturating_sub(1), total }
     }
-    Ok(admitter.admit(Attachment::from(Source::ProjectPath { path, lines }))?)
+}
+
+/// Cuts an attached text down to `limit` lines from `first`, counted as in its source.
+fn keep_lines(file: &mut TextPart, first: usize, limit: Option<usize>) -> Result<Span, Report> {
+    let held = Span::of(file);
+    if first != held.first && !(held.first..=held.last).contains(&first) {
+        let reason = format!("only lines {}-{} were attached", held.first, held.last);
+        return Err(invalid_arguments(&reason));
+    }
+    let limit = limit.unwrap_or(usize::MAX).max(1);
+    let last = first.saturating_add(limit - 1).min(held.last);
+    if (first, last) != (held.first, held.last) {
+        file.text = file.text.split_inclusive('\n').skip(first - held.first).take(limit).collect();
+        file.extent = Some(Extent::Lines { first, last, total: held.total });
+    }
+    Ok(Span { first, last, ..held })
+}
+
+fn numbered(text: &str, first: usize) -> String {
+    (first..).zip(text.lines()).fold(String::new(), |mut page, (number, line)| {
+        let _ = writeln!(page, "{number}: {line}");
+        page
+    })
 }

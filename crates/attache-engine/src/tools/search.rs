@@ -1,11 +1,12 @@
 //! `glob` and `grep`. They honour ignore files, follow no links, and never see a denied file.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use attache_content::wire::Tool;
-use attache_content::{AdmitError, Admitter, Part, Project, Report};
+use attache_content::{AdmitError, Admitter, Part, Project, Refusal, Report, printable};
 use globset::GlobBuilder;
-use grep_regex::RegexMatcherBuilder;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
 use serde::Deserialize;
 use serde_json::json;
@@ -43,7 +44,8 @@ pub(super) struct Arguments {
 
 pub(super) fn glob(context: &ToolContext, arguments: Arguments) -> ToolResult {
     let admitter = context.admitter()?;
-    let files = files(context, &admitter, arguments.path.as_deref(), Some(&arguments.pattern))?;
+    let start = resolve(&admitter, arguments.path.as_deref().unwrap_or("."))?;
+    let files = files(context, &admitter, start, Some(&arguments.pattern))?;
     Ok(report(files.map(|(_, name)| name)))
 }
 
@@ -51,37 +53,74 @@ pub(super) fn grep(context: &ToolContext, arguments: Arguments) -> ToolResult {
     let admitter = context.admitter()?;
     let matcher = RegexMatcherBuilder::new().line_terminator(Some(b'\n')).build(&arguments.pattern);
     let matcher = matcher.map_err(|error| invalid_arguments(&error))?;
-    let mut searcher = SearcherBuilder::new()
-        .binary_detection(BinaryDetection::quit(0))
-        .heap_limit(Some(MAX_BUFFER_BYTES))
-        .build();
-    let files = files(context, &admitter, arguments.path.as_deref(), arguments.include.as_deref())?;
+    let path = arguments.path.as_deref().unwrap_or(".");
+    let start = resolve(&admitter, path)?;
+    if !start.is_dir() {
+        let found = grep_named(&admitter, &matcher, path, &start);
+        return Ok(report(
+            found.map_err(|reason| AdmitError::new(path.to_owned(), reason))?.into_iter(),
+        ));
+    }
+    let files = files(context, &admitter, start, arguments.include.as_deref())?;
     Ok(report(files.flat_map(|(path, name)| {
-        let mut found = Vec::new();
-        let sink = sinks::Lossy(|number, line: &str| {
-            found.push(format!(
-                "{name}:{number}: {}",
-                line[..line.floor_char_boundary(MAX_LINE_BYTES)].trim_end()
-            ));
-            Ok(found.len() <= MAX_RESULTS)
-        });
-        // A file that cannot be read has no matches to show.
-        let _ = searcher.search_path(&matcher, &path, sink);
-        if !found.is_empty() && admitter.holds_private_key(&path) { Vec::new() } else { found }
+        // Among many files, one that is binary or cannot be read has no matches to show.
+        matching_lines(&matcher, &path, &name, BinaryDetection::quit(0))
+            .ok()
+            .filter(|found| !found.is_empty() && !admitter.holds_private_key(&path))
+            .unwrap_or_default()
     })))
+}
+
+/// A file that is asked for by name is searched whatever it holds, or the model is told why not.
+fn grep_named(
+    admitter: &Admitter,
+    matcher: &RegexMatcher,
+    given: &str,
+    real: &Path,
+) -> Result<Vec<String>, Refusal> {
+    admitter.check_denied(given.as_ref())?;
+    admitter.check_denied(real)?;
+    if !real.is_file() {
+        return Err(Refusal::NotRegular);
+    }
+    if admitter.holds_private_key(real) {
+        return Err(Refusal::PrivateKey);
+    }
+    let name = admitter.project().relative(real).ok_or(Refusal::OutsideProject)?;
+    Ok(matching_lines(matcher, real, &name, BinaryDetection::none())?)
+}
+
+fn matching_lines(
+    matcher: &RegexMatcher,
+    path: &Path,
+    name: &str,
+    binary: BinaryDetection,
+) -> io::Result<Vec<String>> {
+    let mut found = Vec::new();
+    let sink = sinks::Lossy(|number, line: &str| {
+        let start = printable(&line[..line.floor_char_boundary(MAX_LINE_BYTES)]);
+        found.push(format!("{name}:{number}: {}", start.trim_end()));
+        Ok(found.len() <= MAX_RESULTS)
+    });
+    let mut searcher =
+        SearcherBuilder::new().binary_detection(binary).heap_limit(Some(MAX_BUFFER_BYTES)).build();
+    searcher.search_path(matcher, path, sink)?;
+    Ok(found)
+}
+
+fn resolve(admitter: &Admitter, path: &str) -> Result<PathBuf, AdmitError> {
+    let real = admitter.project().resolve(&project_relative(admitter, path));
+    real.map_err(|reason| AdmitError::new(path.to_owned(), reason))
 }
 
 /// The regular files below `start` that match `pattern`, with their project-relative names.
 fn files<'a>(
     context: &'a ToolContext,
     admitter: &'a Admitter,
-    start: Option<&str>,
+    start: PathBuf,
     pattern: Option<&str>,
 ) -> Result<impl Iterator<Item = (PathBuf, String)> + use<'a>, Report> {
-    let (project, start) = (admitter.project(), start.unwrap_or("."));
-    let start = project
-        .resolve(&project_relative(admitter, start))
-        .map_err(|reason| AdmitError::new(start.to_owned(), reason))?;
+    let project = admitter.project();
     // As in ignore files, a pattern with no slash matches at any depth.
     let pattern = pattern.unwrap_or("*").trim_start_matches("./");
     let pattern = if pattern.contains('/') { pattern.to_owned() } else { format!("**/{pattern}") };

@@ -5,7 +5,8 @@ use attache_content::{Admitted, Part, Report};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{ToolContext, ToolResult, read, tool};
+use super::named::Named;
+use super::{ToolContext, ToolResult, invalid_arguments, tool};
 use crate::db::Result;
 use crate::engine::{Engine, lock};
 use crate::error::EngineError;
@@ -81,7 +82,11 @@ fn prepare(context: &ToolContext, arguments: Arguments) -> Result<(SessionId, Ad
     }
     let mut prompt = Admitted::default();
     for name in &names {
-        prompt.extend(read::open(context, name, None)?);
+        let named = Named::find(context, name)?;
+        if let Some(meanings) = named.ambiguity() {
+            return Err(invalid_arguments(&format_args!("\"{name}\" is ambiguous. {meanings}")));
+        }
+        prompt.extend(named.open(context, None)?);
     }
     let child = match arguments.session {
         Some(id) if engine.session(&id)?.parent.as_ref() == Some(&session.id) => id,

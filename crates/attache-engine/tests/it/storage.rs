@@ -121,6 +121,7 @@ async fn a_data_folder_of_the_first_format_opens_whole() {
                 .len(),
             1
         );
+        rig.engine.move_session(&rig.session, rig.engine.project()).unwrap();
         rig.engine.settle(&rig.session).await.unwrap();
         let request = rig.provider.take_one();
         assert_eq!(request.images.len(), 2);
@@ -133,6 +134,49 @@ async fn a_data_folder_of_the_first_format_opens_whole() {
     rig.reopen(|settings| settings.data_dir = data.join("imported"));
     rig.engine.import(std::fs::File::open(data.join("export.json")).unwrap()).unwrap();
     check(&mut rig).await;
+}
+
+#[tokio::test]
+async fn a_deleted_session_leaves_no_text_on_disk() {
+    let mut rig = Rig::new("anthropic");
+    let (doomed, kept) = (rig.session.clone(), rig.engine.create_session(rig.engine.project()));
+    let kept = kept.unwrap().id;
+    for length in 1..20 {
+        for (session, word) in [(&doomed, "confidential "), (&kept, "harmless ")] {
+            rig.session = session.clone();
+            rig.ask(&word.repeat(length * length), &[]).await;
+        }
+    }
+    let is_on_disk = |word: &str| {
+        let holds =
+            |file| attache_testkit::contains(&std::fs::read(file).unwrap(), word.as_bytes());
+        files_below(&rig.settings.data_dir).into_iter().any(holds)
+    };
+    assert!(is_on_disk("confidential"));
+    rig.engine.delete_session(&doomed).unwrap();
+    assert!(!is_on_disk("confidential") && is_on_disk("harmless"));
+}
+
+#[tokio::test]
+async fn a_backup_under_the_log_of_a_killed_process_is_explained() {
+    let mut rig = Rig::new("anthropic");
+    let (data, restored) = (rig.settings.data_dir.clone(), rig.folder.path().join("restored"));
+    let copy = |name| std::fs::copy(data.join(name), restored.join(name)).unwrap();
+    // Collection moves all that is in the log into the database.
+    rig.engine.collect(DEFAULT_GRACE).unwrap();
+    std::fs::create_dir(&restored).unwrap();
+    copy("attache.db");
+    for _ in 0..20 {
+        rig.ask(&"Later. ".repeat(400), &[]).await;
+    }
+    rig.engine.collect(DEFAULT_GRACE).unwrap();
+    rig.ask("Last", &[]).await;
+    copy("attache.db-wal");
+
+    rig.settings.data_dir = restored;
+    let read = Engine::open(rig.settings).and_then(|engine| engine.messages(&rig.session, 0, None));
+    let report = attache_engine::content::Report::from(read.unwrap_err());
+    assert!(report.code == "database_damaged" && report.hint.contains("-wal"), "{report}");
 }
 
 #[test]

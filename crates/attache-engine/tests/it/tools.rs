@@ -1,11 +1,13 @@
 use std::sync::Arc;
 
-use attache_engine::content::{Message, Part};
-use attache_engine::{Command, ProjectSettings, SessionQuery, Status, Submission};
+use attache_engine::content::wire::{Tool, ToolCall};
+use attache_engine::content::{Admitted, Attachment, AttachmentId, Message, Part, Report};
+use attache_engine::{Command, ProjectSettings, SessionQuery, Status, Submission, Toolbox};
 use attache_testkit::containers::{SECRET, black_png, jpeg_with_exif};
 use attache_testkit::contains;
 use attache_testkit::images::{photo_jpeg, small_png};
 use attache_testkit::provider::Answer;
+use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use crate::rig::Rig;
@@ -82,13 +84,11 @@ async fn tools_stay_in_the_project_and_away_from_secrets() {
         call(&rig, "grep", json!({ "pattern": "needle", "include": "*.md" })).await,
         "b.md:1: needle\n"
     );
-    assert_eq!(
-        call(&rig, "grep", json!({ "pattern": "needle", "path": ".env" })).await,
-        "Nothing found.\n"
-    );
     assert_eq!(call(&rig, "glob", json!({ "pattern": "*.rs" })).await, "src/a.rs\n");
     let refusals = [
         ("read", json!({ "path": ".env" }), "denied_file"),
+        ("grep", json!({ "pattern": "needle", "path": ".env" }), "denied_file"),
+        ("grep", json!({ "pattern": "absent", "path": "key.txt" }), "denied_file"),
         ("read", json!({ "path": "../outside.rs" }), "outside_project"),
         ("read", json!({ "path": rig.folder.path().join("outside.rs") }), "outside_project"),
         ("glob", json!({ "pattern": "*", "path": ".." }), "outside_project"),
@@ -101,6 +101,118 @@ async fn tools_stay_in_the_project_and_away_from_secrets() {
         let told = call(&rig, tool, arguments).await;
         assert!(told.starts_with(&format!("error[{code}]")), "{told}");
     }
+}
+
+/// Attaches a file as `--file` would, by its path from the project.
+async fn attach(rig: &Rig, argument: &str) {
+    let project = rig.engine.project();
+    let file = Attachment::from_argument(project.join(argument).as_os_str());
+    let prompt = rig.engine.workspace_at(project).unwrap().admitter.prompt("Here", vec![file]);
+    rig.send(Submission::new(prompt.unwrap())).await.unwrap();
+}
+
+#[tokio::test]
+async fn what_was_read_never_stands_in_for_a_deleted_file() {
+    let rig = Rig::new("anthropic");
+    for (name, contents) in [("notes.txt", b"old".to_vec()), ("a.png", small_png(1))] {
+        rig.write(name, contents);
+        call(&rig, "read", json!({ "path": name })).await;
+        std::fs::remove_file(rig.engine.project().join(name)).unwrap();
+        let told = call(&rig, "read", json!({ "path": name })).await;
+        assert!(told.starts_with("error[not_found]"), "{told}");
+    }
+    let id = AttachmentId::of(&small_png(1));
+    assert!(call(&rig, "read", json!({ "path": id })).await.contains(": a.png]"));
+
+    rig.write("mine.txt", "attached");
+    attach(&rig, "mine.txt").await;
+    std::fs::remove_file(rig.engine.project().join("mine.txt")).unwrap();
+    let told = call(&rig, "read", json!({ "path": "mine.txt" })).await;
+    assert!(told.contains("1: attached") && told.contains("as it was attached"), "{told}");
+}
+
+#[tokio::test]
+async fn an_attachment_and_a_project_file_of_one_name_can_both_be_read() {
+    let rig = Rig::new("anthropic");
+    rig.write("shot.png", small_png(1));
+    rig.ask("Look", &[&small_png(2)]).await;
+    let attached = AttachmentId::of(&small_png(2)).to_string();
+    for (path, image) in [("shot.png", small_png(1)), (&attached, small_png(2))] {
+        rig.provider.script([Answer::call("read", json!({ "path": path }))]);
+        rig.ask("Go", &[]).await;
+        let request = rig.provider.take_last();
+        assert!(request.images.last() == Some(&image) && request.text.contains(&attached));
+    }
+    let told = call(&rig, "task", json!({ "prompt": "x", "attachments": ["shot.png"] })).await;
+    assert!(told.starts_with("error[invalid_arguments]") && told.contains(&attached), "{told}");
+
+    rig.write("a.txt", "the project's");
+    rig.write("../a.txt", "the user's");
+    attach(&rig, "../a.txt").await;
+    let attached = AttachmentId::of(b"the user's").to_string();
+    let told = call(&rig, "read", json!({ "path": "a.txt" })).await;
+    assert!(told.contains("1: the project's") && told.contains(&attached), "{told}");
+    assert!(call(&rig, "read", json!({ "path": attached })).await.contains("1: the user's"));
+}
+
+#[tokio::test]
+async fn read_pages_folders_and_attached_text() {
+    let rig = Rig::new("anthropic");
+    ["a", "b", "c", "d"].iter().for_each(|name| rig.write(&format!("src/{name}"), ""));
+    let told = call(&rig, "read", json!({ "path": "src", "offset": 2, "limit": 2 })).await;
+    assert!(told.contains("-----\nb\nc\n-----") && told.ends_with("offset 4.\n"), "{told}");
+
+    rig.write("../log.txt", "a\nb\nc\nd\ne\n");
+    attach(&rig, "../log.txt:2-4").await;
+    let told = call(&rig, "read", json!({ "path": "log.txt", "offset": 3, "limit": 1 })).await;
+    assert!(told.contains("-----\n3: c\n-----") && told.contains("offset 4."), "{told}");
+    let told = call(&rig, "read", json!({ "path": "log.txt", "offset": 4 })).await;
+    assert!(told.contains("-----\n4: d\n-----") && !told.contains("offset"), "{told}");
+    let told = call(&rig, "read", json!({ "path": "log.txt", "offset": 5 })).await;
+    assert!(told.starts_with("error[invalid_arguments]") && told.contains("2-4"), "{told}");
+}
+
+#[tokio::test]
+async fn grep_searches_a_named_file_whatever_it_holds() {
+    let rig = Rig::new("anthropic");
+    rig.write("app.log", "start\0\nneedle\0 here\n");
+    let named = call(&rig, "grep", json!({ "pattern": "needle", "path": "app.log" })).await;
+    assert_eq!(named, "app.log:2: needle here\n");
+}
+
+#[tokio::test]
+async fn grep_skips_the_secrets_of_the_folder_that_is_the_project() {
+    let mut rig = Rig::new("anthropic");
+    rig.write("../.kube/config", "needle");
+    rig.write("../.kube/notes", "needle");
+    rig.session = rig.engine.create_session(&rig.folder.path().join(".kube")).unwrap().id;
+    assert_eq!(call(&rig, "grep", json!({ "pattern": "needle" })).await, "notes:1: needle\n");
+}
+
+struct AlwaysRuns;
+
+impl Toolbox for AlwaysRuns {
+    fn tools(&self) -> Vec<Tool> {
+        Vec::new()
+    }
+
+    fn call<'a>(&'a self, _: &'a ToolCall) -> Option<BoxFuture<'a, Result<Admitted, Report>>> {
+        Some(Box::pin(async { Ok(Part::text("It ran.").into()) }))
+    }
+}
+
+#[tokio::test]
+async fn no_tool_runs_with_arguments_that_are_not_an_object() {
+    let rig = Rig::new("anthropic");
+    rig.engine.lend_tools(&rig.session, Arc::new(AlwaysRuns));
+    for tool in ["lent", "glob"] {
+        for arguments in [json!("{\"pattern\": "), json!(["*", null, null])] {
+            let told = call(&rig, tool, arguments).await;
+            assert!(told.starts_with("error[invalid_arguments]"), "{told}");
+        }
+    }
+    assert_eq!(call(&rig, "lent", Value::Null).await, "It ran.\n");
+    assert!(call(&rig, "glob", Value::Null).await.contains("missing field `pattern`"));
 }
 
 #[tokio::test]

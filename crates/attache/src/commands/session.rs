@@ -47,6 +47,10 @@ pub(super) fn session(engine: &Engine, command: SessionCommand) -> Result<()> {
             })
         }
         SessionCommand::Cancel { id, input } => Ok(engine.cancel(&id, &input)?),
+        SessionCommand::Move { id, dir } => {
+            let project = engine.move_session(&id, &dir)?;
+            output::line(format_args!("moved {id} to {}", project.display()))
+        }
         SessionCommand::Delete { id } => Ok(engine.delete_session(&id)?),
         SessionCommand::Prune { older_than, delete, .. } => {
             prune(engine, Duration::from_secs(u64::from(older_than) * SECONDS_PER_DAY), delete)
@@ -136,7 +140,7 @@ fn prune(engine: &Engine, age: Duration, delete: bool) -> Result<()> {
         ));
         return Ok(());
     }
-    stale.iter().try_for_each(|session| engine.delete_session(&session.id))?;
+    engine.delete_sessions(stale.iter().map(|session| &session.id))?;
     output::line(format_args!("deleted {} sessions", stale.len()))?;
     upkeep::collect(engine, DEFAULT_GRACE)
 }

@@ -5,6 +5,8 @@
 mod config;
 mod convert;
 mod crashes;
+#[cfg(target_os = "linux")]
+mod disks;
 mod listening;
 mod proxy;
 mod run;

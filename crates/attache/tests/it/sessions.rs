@@ -1,5 +1,6 @@
 use attache_testkit::images::small_png;
 use attache_testkit::provider::Answer;
+use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
@@ -62,4 +63,46 @@ fn doctor_finds_damage_and_says_how_to_mend_it() {
     );
     sandbox.run(&["admit", "a.png"]).ok();
     sandbox.run(&["doctor"]).ok();
+}
+
+#[test]
+fn a_session_whose_project_has_moved_waits_to_be_told_where() {
+    let mut sandbox = Sandbox::new();
+    sandbox.write("notes.txt", "its own");
+    sandbox.provider.script([Answer::call("task", json!({ "prompt": "Help" }))]);
+    sandbox.run(&["run", "Delegate"]).ok();
+    let id = sandbox.sessions().remove(0);
+    sandbox.write("../other/notes.txt", "another project's");
+    std::fs::rename(&sandbox.project, sandbox.home.join("renamed")).unwrap();
+    sandbox.project = sandbox.home.join("other");
+    sandbox.provider.take();
+
+    let remedy = format!("attache session move {id}");
+    sandbox.run(&["run", "-s", &id, "More"]).fails(1, &["project_moved", &remedy]);
+    assert_eq!(sandbox.provider.count(), 0);
+    sandbox.run(&["session", "export", &id]).ok();
+    let shown = sandbox.run(&["session", "show", &id]).ok().stdout;
+    let child = shown.split_once("## child ").unwrap().1.split_once(':').unwrap().0;
+
+    sandbox.run(&["session", "move", &id, "../absent"]).fails(1, &["project folder"]);
+    sandbox.run(&["session", "move", &id, "notes.txt"]).fails(1, &["not a directory"]);
+    sandbox.run(&["session", "move", &id, "../renamed"]).ok();
+    for session in [&id, child] {
+        sandbox.provider.script([Answer::call("read", json!({ "path": "notes.txt" }))]);
+        sandbox.run(&["run", "-s", session, "Read"]).ok();
+        assert!(sandbox.provider.take_last().text.contains("1: its own"));
+    }
+    std::fs::remove_dir_all(sandbox.home.join("renamed")).unwrap();
+    sandbox.run(&["session", "delete", &id]).ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_a_folder_of_secrets_is_denied_by_its_own_name() {
+    let mut sandbox = Sandbox::new();
+    let target = sandbox.write("../dotfiles/cloud", "KEY=1");
+    sandbox.project = sandbox.home.join(".aws");
+    std::fs::create_dir(&sandbox.project).unwrap();
+    std::os::unix::fs::symlink(target, sandbox.project.join("credentials")).unwrap();
+    sandbox.run(&["pack", "-f", "credentials"]).fails(1, &["denied_file"]);
 }
