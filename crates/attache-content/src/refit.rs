@@ -138,6 +138,7 @@ impl Concessions {
                 let measures = images.iter().map(|image| (image.size, image.base64_bytes));
                 next.learned.shrink_images(*excess, measures)
             }
+            Cause::TooManyImages { limit } => next.learned.cap_images(*limit, images.len()),
             Cause::Media { paths, .. } => {
                 let places: Vec<_> =
                     paths.iter().filter_map(|path| Span::root(sent).descend(path)).collect();

@@ -22,6 +22,7 @@ pub(super) struct Clean {
     pub size: Size,
     pub original: Size,
     pub changes: Changes,
+    pub cut_short: bool,
 }
 
 type Outcome = Result<Arc<Clean>, Refusal>;
@@ -97,6 +98,7 @@ impl Images {
             size: admitted.image.size,
             original: admitted.original,
             changes: admitted.changes,
+            cut_short: admitted.cut_short,
         })
     }
 }

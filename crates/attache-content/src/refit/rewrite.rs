@@ -92,8 +92,11 @@ impl<'a> Writer<'a> {
     }
 
     fn show(&mut self, slot: &Slot<'_>, clean: &'a Clean, index: usize, is_current: bool) {
-        if let Some(change) = resized(clean.original, clean.size) {
-            self.note(slot, &format!("[Image #{}; {change}]", index + 1));
+        let loss =
+            clean.cut_short.then(|| "the file is cut short, so its last rows are grey".into());
+        let notes: Vec<_> = resized(clean.original, clean.size).into_iter().chain(loss).collect();
+        if !notes.is_empty() {
+            self.note(slot, &format!("[Image #{}; {}]", index + 1, notes.join("; ")));
         }
         let base64_bytes = clean.base64.len() as u64;
         self.fill(
@@ -199,6 +202,9 @@ fn notices(plan: &Plan, dropped_reasoning: bool) -> Vec<Notice> {
         }),
         tally("image_scaled", "resized", |fate| {
             fate.shown().is_some_and(|clean| clean.size != clean.original)
+        }),
+        tally("cut_short", "cut short and completed in grey", |fate| {
+            fate.shown().is_some_and(|clean| clean.cut_short)
         }),
         tally("images_evicted", "replaced by labels to fit the limits", |fate| {
             matches!(fate, Fate::Evicted)

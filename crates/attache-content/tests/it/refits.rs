@@ -1,8 +1,8 @@
 //! Fitting the bodies of other programs.
 
-use attache_content::wire::{Api, Route};
+use attache_content::wire::{Api, Cause, Route};
 use attache_content::{Concessions, Refitted, Refitter};
-use attache_testkit::images::{photo_jpeg, png_of_size};
+use attache_testkit::images::{jpeg, noise, photo_jpeg, png_of_size};
 use serde_json::{Value, json};
 
 fn base64(bytes: &[u8]) -> String {
@@ -102,4 +102,27 @@ fn reasoning_is_kept_exactly_while_the_messages_before_it_stay_the_same() {
         before.clone_from(messages);
     }
     assert!((1..40).contains(&changes), "{changes}");
+}
+
+#[test]
+fn a_stated_limit_on_images_keeps_the_newest() {
+    let images = [1, 2, 3].map(|seed| png_of_size(40, seed));
+    let body = conversation(&images.clone().map(|image| vec![image]));
+    let (refitter, route) = (Refitter::default(), narrow_route(20, 20_000_000));
+    let refused = refitter.fit(body.as_bytes(), &route, &Concessions::default());
+    let cause = Cause::TooManyImages { limit: Some(1) };
+    let (next, _) = Concessions::default().after(&refused.body, &refused.receipt, &cause).unwrap();
+    let fitted = refitter.fit(body.as_bytes(), &route, &next);
+    assert_eq!(images_sent(&fitted), 1);
+    assert!(attache_testkit::contains(&fitted.body, &base64(&images[2])));
+}
+
+#[test]
+fn an_image_that_is_cut_short_is_labelled_so() {
+    let whole = jpeg(&noise(320, 240, 1));
+    let body = conversation(&[vec![whole[..whole.len() - 200].to_vec()]]);
+    let route = narrow_route(20, 20_000_000);
+    let fitted = Refitter::default().fit(body.as_bytes(), &route, &Concessions::default());
+    assert!(attache_testkit::contains(&fitted.body, "the file is cut short"));
+    assert_eq!(fitted.notices[0].code, "cut_short");
 }

@@ -109,7 +109,9 @@ async fn a_limit_smaller_than_assumed_is_still_met() {
 async fn a_summary_that_is_cut_short_replaces_nothing() {
     let rig = Rig::new("openai-chat");
     rig.ask("Remember this", &[]).await;
-    rig.provider.script([Answer::text("The user").cut()]);
+    let out_of_tokens = json!({ "choices": [{ "delta": {}, "finish_reason": "length" }] });
+    let ending = format!("data: {out_of_tokens}\n\ndata: [DONE]\n\n");
+    rig.provider.script([Answer::text("The user").ending_with(&ending)]);
     assert!(rig.engine.compact(&rig.session, None).await.is_err());
     rig.ask("Next", &[]).await;
     assert!(rig.provider.take_last().text.starts_with("Remember this"));

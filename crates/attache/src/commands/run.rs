@@ -41,10 +41,9 @@ pub(super) fn run(engine: &Engine, args: &PromptArgs) -> Result {
             printed = &mut printing => Some(printed),
             () = &mut stop => None,
         };
-        // After a signal or a failure to print, this records the answer so far. Cancelling fails
-        // once the input has started.
+        // After a signal or a failure to print, this records the answer so far.
         if !matches!(printed, Some(Ok(Ok(_)))) {
-            let _ = engine.cancel(&session.id, &input);
+            engine.withdraw(&session.id, &input);
             engine.shut_down().await;
         }
         let printed = match printed {
