@@ -106,7 +106,7 @@ fn reasoning_is_kept_exactly_while_the_messages_before_it_stay_the_same() {
 
 #[test]
 fn a_stated_limit_on_images_keeps_the_newest() {
-    let images = [1, 2, 3].map(|seed| png_of_size(40, seed));
+    let images = [1, 2, 3].map(|seed| png_of_size(60, seed));
     let body = conversation(&images.clone().map(|image| vec![image]));
     let (refitter, route) = (Refitter::default(), narrow_route(20, 20_000_000));
     let refused = refitter.fit(body.as_bytes(), &route, &Concessions::default());
