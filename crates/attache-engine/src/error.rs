@@ -85,7 +85,10 @@ impl From<rusqlite::Error> for EngineError {
                 return Self::DiskFull;
             }
             Some((ReadOnly, _)) => return Self::ReadOnly,
-            Some((DatabaseCorrupt, _)) => return Self::DatabaseDamaged,
+            // A short read is of a page that lies past the end of the file.
+            Some((DatabaseCorrupt, _) | (_, rusqlite::ffi::SQLITE_IOERR_SHORT_READ)) => {
+                return Self::DatabaseDamaged;
+            }
             _ => {}
         }
         // SQLite's longer message may hold the file's path.
