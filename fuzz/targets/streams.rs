@@ -9,9 +9,9 @@ libfuzzer_sys::fuzz_target!(|events: &str| {
     for api in [Api::Anthropic, Api::Gemini, Api::Ollama, Api::OpenaiChat, Api::OpenaiResponses] {
         let mut decoder = StreamDecoder::new(api);
         if events.lines().all(|event| decoder.push(event).is_ok())
-            && let Ok(mut reply) = decoder.finish()
+            && let Ok(reply) = decoder.finish()
         {
-            reply.name_calls(1);
+            let reply = reply.into_answer(1);
             assert!(
                 reply.calls().all(|call| !call.id.is_empty() && call.argument_object().is_object())
             );

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{McpServer, McpServerStdio};
-use attache_engine::content::wire::{Tool, ToolCall};
+use attache_engine::content::wire::{ToolCall, ToolSpec};
 use attache_engine::content::{Admitted, Admitter, Options, Oversize, Part, Report, displayable};
 use attache_engine::{SessionId, Toolbox, lock};
 use futures_util::FutureExt;
@@ -135,8 +135,8 @@ impl Servers {
 }
 
 impl Toolbox for Servers {
-    fn tools(&self) -> Vec<Tool> {
-        let describe = |(name, (_, tool)): (&String, &(_, rmcp::model::Tool))| Tool {
+    fn tools(&self) -> Vec<ToolSpec> {
+        let describe = |(name, (_, tool)): (&String, &(_, rmcp::model::Tool))| ToolSpec {
             name: name.clone(),
             description: tool.description.as_deref().unwrap_or(&tool.name).to_owned(),
             parameters: (*tool.input_schema).clone().into(),

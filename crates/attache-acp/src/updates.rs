@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{
 };
 use attache_engine::EventKind;
 use attache_engine::content::wire::{OutputKind, ToolCall};
-use attache_engine::content::{Message, Part, Store, displayable};
+use attache_engine::content::{Message, ObjectStore, Part, Store, displayable};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'/');
@@ -98,7 +98,7 @@ fn block(part: &Part, store: &Store) -> ContentBlock {
     let uri =
         format!("attachment:///{}", utf8_percent_encode(&part.name().unwrap_or_default(), IN_URI));
     let bytes = match part {
-        Part::Image(image) => store.read(&image.attachment).ok(),
+        Part::Image(image) => store.read_by_id(image.attachment.id).ok(),
         Part::Inline { row } => row.image_bytes(),
         Part::File(file) => {
             let contents = TextResourceContents::new(file.text.clone(), uri);

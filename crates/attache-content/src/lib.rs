@@ -25,36 +25,9 @@
 //! route's limits and writes the body. Nothing here prints, reads the environment or needs a
 //! network, a database or an async runtime.
 
-mod admit;
-mod conversation;
-mod helper;
-mod media_type;
-mod name;
-mod part;
-mod reference;
-mod refit;
-mod report;
-mod request;
-mod source;
-mod store;
-
-pub use admit::{
-    AdmitError, Admitted, Admitter, CONVERSION_TIMEOUT, Conversion, ConvertError, Foreign, Loaded,
-    Options, Oversize, Refusal, Rules, TextLimits, pdf,
-};
+pub use attache_admit::*;
 pub use attache_image as image;
+pub use attache_model::*;
+pub use attache_plan::*;
+pub use attache_store::*;
 pub use attache_wire as wire;
-pub use conversation::{Conversation, Entry, Message, NamedId, Position};
-pub use helper::{HelperOutput, run_helper};
-pub use media_type::declared_format;
-pub use name::{DisplayName, displayable, printable};
-pub use part::{Extent, ImagePart, InlinePart, Link, Origin, Part, TextKind, TextPart};
-pub use reference::{AttachmentId, ImageRef};
-pub use refit::{Concessions, Receipt, Refitted, Refitter, may_hold_images, requested_model};
-pub use report::{Explain, Notice, Report, human_bytes};
-pub use request::{
-    Assembled, Assembler, Layout, MAX_REPLANS, RequestError, SentImage, context_of, plan,
-    text_tokens,
-};
-pub use source::{Attachment, Deny, Host, LineRange, Project, Source, mention_of, unix_newlines};
-pub use store::{Staged, Store, StoreError, StoredFile, create_private_dir};

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
-use attache_content::{AttachmentId, Explain, Report, RequestError, StoredFile};
+use attache_content::{
+    AttachmentId, Explain, ObjectStore, Report, RequestError, StoredFile, read_checked,
+};
 
 use crate::db::{self, Result, objects, sessions};
 use crate::engine::Engine;
@@ -120,7 +122,7 @@ impl Engine {
         });
         let error = match uses.clone().find(|(reference, detached)| reference.id == id && !detached)
         {
-            Some((reference, _)) => self.store().read(reference).err(),
+            Some((reference, _)) => read_checked(self.store(), reference).err(),
             // Detaching it was the mend.
             None if uses.any(|(reference, _)| reference.id == id) => None,
             None => self.store().read_by_id(id).err(),

@@ -8,7 +8,7 @@ mod task;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use attache_content::wire::{Route, Tool, ToolCall};
+use attache_content::wire::{Route, ToolCall, ToolSpec};
 use attache_content::{Admitted, Admitter, Part, Report};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
@@ -26,7 +26,7 @@ type ToolResult = Result<Admitted, Report>;
 /// Tools from outside the engine, such as those of an editor's MCP servers.
 pub trait Toolbox: Send + Sync {
     /// What is on offer. A change here changes the start of every later request.
-    fn tools(&self) -> Vec<Tool>;
+    fn tools(&self) -> Vec<ToolSpec>;
 
     /// Runs a call, or gives `None` if it has no such tool. An interruption drops the future, and
     /// it is never polled if the arguments are malformed.
@@ -44,7 +44,7 @@ impl Engine {
     }
 }
 
-pub(crate) fn definitions(engine: &Engine, session: &Session) -> Result<Vec<Tool>> {
+pub(crate) fn definitions(engine: &Engine, session: &Session) -> Result<Vec<ToolSpec>> {
     let mut tools = vec![read::definition(), search::glob_definition(), search::grep_definition()];
     tools.extend(task::may_delegate(engine, session)?.then(task::definition));
     tools.extend(engine.toolbox(session).iter().flat_map(|toolbox| toolbox.tools()));
@@ -129,9 +129,9 @@ fn project_relative(admitter: &Admitter, path: &str) -> PathBuf {
     Path::new(path).strip_prefix(admitter.project().root()).unwrap_or(Path::new(path)).to_owned()
 }
 
-fn tool(name: &str, description: &str, properties: Value, required: &[&str]) -> Tool {
+fn tool(name: &str, description: &str, properties: Value, required: &[&str]) -> ToolSpec {
     let parameters = json!({ "type": "object", "properties": properties, "required": required });
-    Tool { name: name.to_owned(), description: description.to_owned(), parameters }
+    ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
 }
 
 fn arguments<A: DeserializeOwned>(call: &ToolCall) -> Result<A, Report> {

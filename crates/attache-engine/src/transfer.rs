@@ -12,7 +12,7 @@ mod zuno;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use attache_content::{Entry, ImageRef, Layout, Position};
+use attache_content::{Entry, Layout, Position, Reference};
 use serde::{Deserialize, Serialize};
 
 use crate::inbox::Input;
@@ -37,7 +37,7 @@ struct Record {
 
 impl Record {
     /// Each reference, with whether its attachment is detached.
-    fn references(&self) -> impl Iterator<Item = (&ImageRef, bool)> {
+    fn references(&self) -> impl Iterator<Item = (Reference<'_>, bool)> {
         let recorded = self
             .messages
             .iter()

@@ -7,7 +7,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use attache_content::wire::{Reply, Route, Stop};
-use attache_content::{Explain, Layout, Message, Notice, Report};
+use attache_content::{Answer, Explain, Layout, Message, Notice, Report};
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
@@ -115,7 +115,7 @@ impl Turn {
     }
 
     /// A call that an interruption leaves without a result is given one when requests are assembled.
-    async fn call_tools(&mut self, route: &Route, reply: &Reply) -> Result<()> {
+    async fn call_tools(&mut self, route: &Route, reply: &Answer) -> Result<()> {
         let context = ToolContext {
             engine: self.engine.clone(),
             session: self.session.clone(),
@@ -149,7 +149,7 @@ impl Turn {
     }
 
     /// Records an answer together with the layout of the request that got it.
-    async fn record(&mut self, route: &Route, mut reply: Reply, layout: Layout) -> Result<Reply> {
+    async fn record(&mut self, route: &Route, reply: Reply, layout: Layout) -> Result<Answer> {
         self.outcome.usage += reply.usage;
         let text = reply.text();
         if !text.is_empty() && !self.outcome.answer.is_empty() {
@@ -160,7 +160,7 @@ impl Turn {
         let (session, model) = (self.session.clone(), route.id());
         let record = move |db: &_| {
             let seq = history::next_seq(db, &session.id)?;
-            reply.name_calls(seq);
+            let reply = reply.into_answer(seq);
             history::save_layout(db, &session.id, &model, &layout)?;
             history::append(db, &session.id, Message::Assistant { model, reply: reply.clone() })
                 .map(|()| (reply, seq))

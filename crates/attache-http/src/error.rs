@@ -1,6 +1,6 @@
 //! An error as a response.
 
-use attache_content::Report;
+use attache_model::Report;
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use attache_content::Report;
+use attache_model::Report;
 use axum::Router;
 use axum::extract::Request;
 use axum::middleware::{Next, from_fn};

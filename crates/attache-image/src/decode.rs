@@ -16,13 +16,13 @@ mod png_chunks;
 mod rows;
 mod webp;
 
+use attache_model::{Format, Size};
+
 use self::jpeg::ScanHeaders;
 use self::patchwork::Patchwork;
 pub(crate) use self::planes::Planes;
 pub(crate) use self::rows::{Rows, SliceRows};
 use crate::error::ImageError;
-use crate::format::Format;
-use crate::geometry::Size;
 use crate::raster::{View, is_opaque};
 use crate::render::Orientation;
 

@@ -1,10 +1,11 @@
 //! Work on objects that were admitted earlier.
 
+use attache_model::{Format, Size};
+
 use crate::decode::{self, Scan};
 use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
 use crate::error::{ImageError, contain_panics};
-use crate::format::Format;
-use crate::geometry::{Bounds, Size};
+use crate::geometry::Bounds;
 use crate::limits;
 use crate::policy::{ImageRequestPolicy, Policy};
 use crate::raster::{Raster, View};

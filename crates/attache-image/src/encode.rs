@@ -4,16 +4,16 @@ mod jpeg;
 mod png;
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
+use attache_model::{Format, Size};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
 use self::jpeg::Sampling;
 use crate::decode::{ColourModel, Header};
 use crate::error::ImageError;
-use crate::format::Format;
-use crate::geometry::Size;
 use crate::raster::{Raster, View, strip_rows};
 use crate::render::{self, Job, Strips};
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::geometry::Size;
+use attache_model::Size;
 
 /// Why an image was refused. Each limit error carries the actual value and the limit.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,51 +1,9 @@
-//! Image sizes and the box they must fit.
+//! The box that an image must fit.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
+use attache_model::Size;
 
 /// The longest side that JPEG decoders accept, and so the longest that is ever written.
 const MAX_SIDE: u32 = 65_500;
-
-/// A width and height in pixels.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Size {
-    /// Columns.
-    pub width: u32,
-    /// Rows.
-    pub height: u32,
-}
-
-impl Size {
-    /// A size of `width` by `height`.
-    pub const fn new(width: u32, height: u32) -> Self {
-        Self { width, height }
-    }
-
-    /// The area.
-    pub fn pixels(self) -> u64 {
-        u64::from(self.width) * u64::from(self.height)
-    }
-
-    /// Both sides times `numerator / denominator`, rounded down to no less than one pixel.
-    pub(crate) fn scaled(self, numerator: u32, denominator: u32) -> Self {
-        let side = |side: u32| {
-            (u64::from(side) * u64::from(numerator) / u64::from(denominator)).max(1) as u32
-        };
-        Self::new(side(self.width), side(self.height))
-    }
-
-    pub(crate) fn transposed_if(self, transpose: bool) -> Self {
-        if transpose { Self::new(self.height, self.width) } else { self }
-    }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{}", self.width, self.height)
-    }
-}
 
 /// Limits on each side and on the area.
 #[derive(Debug, Clone, Copy)]

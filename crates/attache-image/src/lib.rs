@@ -19,7 +19,6 @@ mod decode;
 mod derive;
 mod encode;
 mod error;
-mod format;
 mod geometry;
 mod limits;
 mod normalize;
@@ -28,13 +27,12 @@ mod raster;
 mod render;
 mod tiles;
 
+pub use attache_model::{Changes, Format, Size};
 pub use decode::bitmap::has_further_pages;
 pub use derive::{derive, inspect, measure, thumbnail};
 pub use encode::Encoded;
 pub use error::ImageError;
-pub use format::Format;
-pub use geometry::Size;
 pub use normalize::{
-    Changes, Converted, Normalized, check_size, normalize, normalize_bitmap, normalize_converted,
+    Converted, Normalized, check_size, normalize, normalize_bitmap, normalize_converted,
 };
 pub use policy::{ImageRequestPolicy, Policy, Reencode};

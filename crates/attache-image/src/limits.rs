@@ -1,8 +1,9 @@
 //! The limits that are checked from an image's header, before any pixel is allocated.
 
+use attache_model::Size;
+
 use crate::decode::Header;
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::policy::{ImageRequestPolicy, Policy};
 use crate::render::Job;
 

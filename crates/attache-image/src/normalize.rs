@@ -1,12 +1,10 @@
 //! Admission: the one way in for image bytes from outside.
 
-use serde::{Deserialize, Serialize};
+use attache_model::{Changes, Format, Size};
 
 use crate::decode::{self, Header, Profile, Scan, Source};
 use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
 use crate::error::{ImageError, contain_panics};
-use crate::format::Format;
-use crate::geometry::Size;
 use crate::limits;
 use crate::policy::{Policy, Reencode};
 use crate::render::{self, Job, ToSrgb};
@@ -25,23 +23,6 @@ pub struct Normalized {
     pub changes: Changes,
     /// Whether the file ended a little early. What it lacked, under 2 % of the picture, is grey.
     pub cut_short: bool,
-}
-
-/// What admission did to an image, besides resizing it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct Changes {
-    /// It was turned or mirrored to be upright.
-    pub rotated: bool,
-    /// Its colours were converted to sRGB.
-    pub recoloured: bool,
-    /// It was an animation, of which the first frame is kept.
-    pub first_frame: bool,
-    /// It carried metadata, which is gone.
-    pub stripped: bool,
-    /// Its pixels were compressed again.
-    pub reencoded: bool,
 }
 
 /// Admits a PNG, JPEG, GIF or WebP file.

@@ -1,6 +1,8 @@
 //! What an admitted image, and a provider's copy of it, must fit.
 
-use crate::geometry::{Bounds, Size};
+use attache_model::Size;
+
+use crate::geometry::Bounds;
 
 /// The admission policy.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

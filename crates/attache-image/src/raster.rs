@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
+use attache_model::Size;
 use rayon::prelude::*;
-
-use crate::geometry::Size;
 
 /// Red, green, blue and straight alpha. Until its colours are converted, a JPEG may hold four inks
 /// here, or four samples of its [`Planes`](crate::decode::Planes).

@@ -15,15 +15,17 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use attache_model::Size;
+
 use self::bands::Bands;
-pub(crate) use self::colour::ToSrgb;
 use self::columns::Columns;
-pub(crate) use self::orientation::Orientation;
 use self::pipeline::Pipeline;
 use crate::decode::{Form, Header, Source};
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::raster::{Raster, View, strip_rows};
+
+pub(crate) use self::colour::ToSrgb;
+pub(crate) use self::orientation::Orientation;
 
 /// A source, and the picture that is wanted of it.
 #[derive(Clone, Copy)]

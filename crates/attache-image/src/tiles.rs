@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::geometry::Size;
+use attache_model::Size;
+
 use crate::policy::Policy;
 
 /// Neighbours share at least this fraction of a tile, so a line cut by one is whole in the next.

@@ -28,11 +28,12 @@ mod tokens;
 mod window;
 
 pub use api::Api;
+pub use attache_model::{Output, OutputKind, Stop, ToolCall, ToolSpec, Usage};
 pub use catalogue::{Catalogue, RouteError};
 pub use events::EventSplitter;
 pub use failure::{Cause, Excess, Failure};
-pub use reply::{Delta, Output, OutputKind, Reply, Stop, StreamDecoder, ToolCall, Usage};
-pub use request::{Block, Image, Message, Request, Tool, ToolResult, base64_len};
+pub use reply::{Delta, Reply, StreamDecoder};
+pub use request::{Block, Image, Message, Request, ToolResult, base64_len};
 pub use route::{Limits, Route};
 pub use settings::{FewImages, LimitSettings, Modality, ModelSettings, ProviderSettings};
 pub use tokens::ImageTokens;

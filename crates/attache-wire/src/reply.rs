@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
+use attache_model::{Answer, Output, OutputKind, Stop, ToolCall, Usage};
 use serde_json::Value;
 
 use crate::api::Api;
 use crate::failure::Failure;
 
-/// One answer of a model.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+/// One answer, as the provider sent it. [`Reply::into_answer`] makes the record to keep.
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Reply {
     /// Its text, reasoning and tool calls, in order.
     pub outputs: Vec<Output>,
@@ -18,79 +17,6 @@ pub struct Reply {
     pub usage: Usage,
     /// Why it ended.
     pub stop: Stop,
-}
-
-/// A piece of an answer.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Output {
-    /// What it is.
-    #[serde(flatten)]
-    pub kind: OutputKind,
-    /// Opaque data, such as a signature, that the same route wants back with this piece. It is
-    /// valid only while everything before it in the request is unchanged.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub replay: Option<Value>,
-}
-
-/// The kinds of [`Output`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum OutputKind {
-    /// Part of the answer.
-    Text {
-        /// The words.
-        text: String,
-    },
-    /// The model's thinking, or a summary of it.
-    Reasoning {
-        /// The words, which may be none.
-        text: String,
-    },
-    /// A request to run a tool.
-    ToolCall(ToolCall),
-}
-
-/// A model's request to run a tool.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct ToolCall {
-    /// The provider's id for the call. Some give none; see [`Reply::name_calls`].
-    pub id: String,
-    /// The tool.
-    pub name: String,
-    /// JSON text, as the model wrote it.
-    pub arguments: String,
-}
-
-/// Token counts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    /// All input, cached or not.
-    pub input_tokens: u64,
-    /// The part of the input that came from the provider's cache.
-    pub cached_tokens: u64,
-    /// All output, reasoning included.
-    pub output_tokens: u64,
-}
-
-/// Why an answer ended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Stop {
-    /// The model finished, or is waiting for its tool calls.
-    #[default]
-    Done,
-    /// It ran out of output tokens or context.
-    Length,
-    /// The model or a filter declined.
-    Refusal,
-    /// The stream was cut short.
-    Interrupted,
 }
 
 /// New words to show while an answer streams.
@@ -116,60 +42,23 @@ impl Reply {
         self.outputs.iter().filter_map(Output::call)
     }
 
-    /// Gives an id to each call that lacks one. `scope` must be unique in the conversation.
-    pub fn name_calls(&mut self, scope: u64) {
-        for (index, output) in self.outputs.iter_mut().enumerate() {
-            match &mut output.kind {
-                OutputKind::ToolCall(call) if call.id.is_empty() => {
-                    call.id = format!("{LOCAL_ID_PREFIX}{scope}_{index}");
-                }
-                _ => {}
+    /// The answer as message `seq` of a conversation. A call that came with no id is given one.
+    pub fn into_answer(self, seq: u64) -> Answer {
+        let Self { mut outputs, usage, stop } = self;
+        for (index, output) in outputs.iter_mut().enumerate() {
+            if let OutputKind::ToolCall(call) = &mut output.kind
+                && call.id.is_empty()
+            {
+                call.id = format!("{LOCAL_ID_PREFIX}{seq}_{index}");
             }
         }
+        Answer { outputs, usage, stop }
     }
 }
 
-impl From<OutputKind> for Output {
-    fn from(kind: OutputKind) -> Self {
-        Self { kind, replay: None }
-    }
-}
-
-impl Output {
-    /// The words, if this is answer text that is not blank. Providers reject blank blocks.
-    pub fn text(&self) -> Option<&str> {
-        match &self.kind {
-            OutputKind::Text { text } if !text.trim().is_empty() => Some(text),
-            _ => None,
-        }
-    }
-
-    /// The call, if this is one.
-    pub fn call(&self) -> Option<&ToolCall> {
-        match &self.kind {
-            OutputKind::ToolCall(call) => Some(call),
-            _ => None,
-        }
-    }
-}
-
-impl ToolCall {
-    /// The arguments as an object, which is empty if the model wrote anything else.
-    pub fn argument_object(&self) -> Value {
-        Value::Object(serde_json::from_str(&self.arguments).unwrap_or_default())
-    }
-
-    pub(crate) fn is_local_id(id: &str) -> bool {
-        id.starts_with(LOCAL_ID_PREFIX)
-    }
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
-    }
+/// Whether a call's id is one that [`Reply::into_answer`] made up.
+pub(crate) fn is_local_id(id: &str) -> bool {
+    id.starts_with(LOCAL_ID_PREFIX)
 }
 
 /// Builds a [`Reply`] from the events of a stream.

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use attache_model::{Output, ToolSpec};
 
-use crate::reply::Output;
 use crate::route::Route;
 
 /// Everything that a model is sent.
@@ -13,7 +12,7 @@ pub struct Request {
     /// The system prompt. Empty means none.
     pub system: String,
     /// What the model may call.
-    pub tools: Vec<Tool>,
+    pub tools: Vec<ToolSpec>,
     /// The conversation, oldest first. Every tool call must be followed by its result.
     pub messages: Vec<Message>,
 }
@@ -47,17 +46,6 @@ pub struct Image {
     pub bytes: Arc<Vec<u8>>,
     /// The caller's own number for the image, given back by [`Request::images_at`].
     pub tag: usize,
-}
-
-/// A function that the model may call.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Tool {
-    /// Letters, digits, `_` and `-`.
-    pub name: String,
-    /// What it does, for the model.
-    pub description: String,
-    /// The JSON Schema of its arguments.
-    pub parameters: Value,
 }
 
 /// What one tool call returned.

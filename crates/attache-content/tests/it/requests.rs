@@ -2,8 +2,8 @@ use attache_content::image::{Policy, Size};
 use attache_content::plan::{Change, Load, Rank, Room, Step, next_step};
 use attache_content::wire::{Api, Route};
 use attache_content::{
-    Admitter, Assembled, Assembler, Attachment, Conversation, Layout, Part, RequestError, Rules,
-    Store,
+    Admitter, Assembled, Assembler, Attachment, Conversation, Layout, ObjectStore, Part,
+    RequestError, Rules, Store,
 };
 use attache_testkit::containers::black_png;
 use attache_testkit::images::*;
@@ -79,7 +79,7 @@ fn a_route_that_takes_alpha_gets_the_object_itself() {
 fn one_byte_over_the_base64_limit_gets_a_smaller_copy() {
     let mut bench = Bench::new();
     let part = bench.part("a.jpg", jpeg(&noise(1400, 1400, 1)));
-    let stored = part.references().next().unwrap().encoded_bytes;
+    let stored = part.references().next().unwrap().length;
     bench.route.limits.max_image_base64_bytes = stored.div_ceil(3) * 4;
     let request = bench.assemble(std::slice::from_ref(&part)).unwrap();
     assert_eq!(request.images[0].bytes.len() as u64, stored);

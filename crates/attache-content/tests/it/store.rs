@@ -1,6 +1,6 @@
 use std::time::{Duration, SystemTime};
 
-use attache_content::{Admitted, ImagePart, ImageRef, Store};
+use attache_content::{Admitted, ImagePart, ImageRef, ObjectStore, Role, Store};
 use attache_testkit::files_below;
 use attache_testkit::images::small_png;
 
@@ -10,7 +10,7 @@ fn setup() -> (Project, Store, Admitted, ImageRef) {
     let project = Project::new();
     let (store, admitted) =
         (Store::new(project.root.join("store")), project.admit("a.png", small_png(1)).unwrap());
-    let reference = admitted.parts[0].references().next().unwrap().clone();
+    let reference = admitted.parts[0].as_image().unwrap().attachment.clone();
     (project, store, admitted, reference)
 }
 
@@ -30,12 +30,12 @@ fn concurrent_admissions_converge_on_one_object() {
 #[test]
 fn damage_is_typed_and_admitting_again_repairs_it() {
     let (project, store, admitted, reference) = setup();
-    assert_refused(store.read(&reference), "missing_object", "a.png");
+    assert_refused(store.read(reference.in_role(Role::Picture)), "missing_object", "a.png");
     admitted.publish(&store).unwrap();
     std::fs::write(&files_below(&project.root.join("store"))[0], small_png(2)).unwrap();
-    assert_refused(store.read(&reference), "digest_mismatch", "a.png");
+    assert_refused(store.read(reference.in_role(Role::Picture)), "digest_mismatch", "a.png");
     admitted.publish(&store).unwrap();
-    assert_eq!(store.read(&reference).unwrap(), small_png(1));
+    assert_eq!(store.read(reference.in_role(Role::Picture)).unwrap(), small_png(1));
     for wrong in
         [ImageRef { width: 41, ..reference.clone() }, ImageRef { encoded_bytes: 1, ..reference }]
     {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use attache_content::wire::Tool;
+use attache_content::wire::ToolSpec;
 use attache_content::{Extent, LineRange, Part, Report, TextKind, TextPart};
 use serde::Deserialize;
 use serde_json::json;
@@ -10,7 +10,7 @@ use serde_json::json;
 use super::named::{Named, Target};
 use super::{ToolContext, ToolResult, invalid_arguments, tool};
 
-pub(super) fn definition() -> Tool {
+pub(super) fn definition() -> ToolSpec {
     let properties = json!({
         "path": { "type": "string", "description": "A path from the project root, or an attachment's sha256: id or name" },
         "offset": { "type": "integer", "description": "The first line, from 1" },

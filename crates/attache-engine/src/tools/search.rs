@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use attache_content::wire::Tool;
+use attache_content::wire::ToolSpec;
 use attache_content::{AdmitError, Admitter, Part, Project, Refusal, Report, printable};
 use globset::GlobBuilder;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
@@ -18,7 +18,7 @@ const MAX_LINE_BYTES: usize = 240;
 /// A file with a longer line than this is not source code.
 const MAX_BUFFER_BYTES: usize = 20 << 20;
 
-pub(super) fn glob_definition() -> Tool {
+pub(super) fn glob_definition() -> ToolSpec {
     let properties = json!({
         "pattern": { "type": "string", "description": "Such as *.rs or src/**/*.png" },
         "path": { "type": "string", "description": "The folder to search, if not the whole project" },
@@ -26,7 +26,7 @@ pub(super) fn glob_definition() -> Tool {
     tool("glob", "Finds project files by name.", properties, &["pattern"])
 }
 
-pub(super) fn grep_definition() -> Tool {
+pub(super) fn grep_definition() -> ToolSpec {
     let properties = json!({
         "pattern": { "type": "string", "description": "A regular expression" },
         "path": { "type": "string", "description": "The file or folder to search, if not the whole project" },

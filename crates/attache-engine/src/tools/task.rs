@@ -1,6 +1,6 @@
 //! `task`: delegates to a child session, which has its own inbox and history.
 
-use attache_content::wire::Tool;
+use attache_content::wire::ToolSpec;
 use attache_content::{Admitted, Part, Report};
 use serde::Deserialize;
 use serde_json::json;
@@ -19,7 +19,7 @@ use crate::session::Session;
 const MAX_DEPTH: usize = 2;
 const MAX_ATTACHMENTS: usize = 16;
 
-pub(super) fn definition() -> Tool {
+pub(super) fn definition() -> ToolSpec {
     let properties = json!({
         "prompt": { "type": "string", "description": "All that the helper needs to know" },
         "attachments": { "type": "array", "items": { "type": "string" }, "description": "Paths, or ids or names of attachments" },

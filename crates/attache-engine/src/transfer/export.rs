@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use attache_content::RequestError;
+use attache_content::{RequestError, read_checked};
 
 use super::{FORMAT, Record, VERSION};
 use crate::db::{Result, history, inputs, sessions};
@@ -53,7 +53,7 @@ impl Engine {
         out.write_all(b",\n\"objects\":[").map_err(&failed)?;
         let mut separator = "";
         for (id, (reference, needed_by)) in objects {
-            let bytes = match (self.store().read(reference), needed_by) {
+            let bytes = match (read_checked(self.store(), reference), needed_by) {
                 (Ok(bytes), _) => bytes,
                 (Err(_), None) => continue,
                 (Err(error), session) => {
@@ -63,8 +63,10 @@ impl Engine {
                     });
                 }
             };
-            let (media_type, data) =
-                (reference.media_type.media_type(), base64_simd::STANDARD.encode_to_string(bytes));
+            let media_type = reference
+                .image
+                .map_or("application/octet-stream", |(format, _)| format.media_type());
+            let data = base64_simd::STANDARD.encode_to_string(bytes);
             write!(
                 out,
                 "{separator}\n{{\"id\":\"{id}\",\"url\":\"data:{media_type};base64,{data}\"}}"

@@ -5,7 +5,8 @@ use std::fmt;
 use std::io::{BufReader, Read};
 
 use attache_content::{
-    AdmitError, AttachmentId, ImageRef, Message, Refusal, Staged, Store, StoreError, displayable,
+    AdmitError, AttachmentId, Format, Message, Refusal, Size, Staged, Store, StoreError,
+    displayable, image, read_checked,
 };
 use serde::Deserialize;
 use serde::de::{
@@ -45,16 +46,14 @@ impl Engine {
         self.0.db.write(|db| {
             for record in &records {
                 for (reference, detached) in record.references() {
-                    let describe =
-                        |image: &ImageRef| (image.media_type, image.size(), image.encoded_bytes);
                     match reader.objects.get(&reference.id) {
-                        Some(actual) if describe(actual) == describe(reference) => {}
+                        Some(&actual) if actual == (reference.length, reference.image) => {}
                         Some(_) => Err(StoreError::ReferenceMismatch {
                             id: reference.id,
-                            name: reference.filename.clone(),
+                            name: reference.name.clone(),
                         })?,
                         None if detached => {}
-                        None => drop(self.store().read(reference)?),
+                        None => drop(read_checked(self.store(), reference)?),
                     }
                 }
                 self.restore(db, record)?;
@@ -128,7 +127,8 @@ fn bad(reason: impl fmt::Display) -> EngineError {
 /// Stages each object as soon as it has been read.
 struct DocumentReader<'a> {
     store: &'a Store,
-    objects: HashMap<AttachmentId, ImageRef>,
+    /// The length of each, and its format and size if it is an image.
+    objects: HashMap<AttachmentId, (u64, Option<(Format, Size)>)>,
     staged: Vec<Staged>,
     /// The typed reason behind a failure that had to pass through the JSON reader as text.
     refusal: Option<EngineError>,
@@ -150,9 +150,10 @@ impl DocumentReader<'_> {
         if AttachmentId::of(&bytes) != id {
             return Err(EngineError::AlteredObject(id));
         }
-        let (reference, staged) = self.store.stage(bytes).map_err(refuse)?;
-        self.objects.insert(id, reference);
-        self.staged.push(staged);
+        // Only what admission could have written may enter the store.
+        let image = image::inspect(bytes).map_err(|error| refuse(error.into()))?;
+        self.objects.insert(id, (image.bytes.len() as u64, Some((image.format, image.size))));
+        self.staged.push(self.store.stage(id, &image.bytes)?);
         Ok(())
     }
 }

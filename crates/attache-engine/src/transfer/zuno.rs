@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use attache_content::wire::{OutputKind, Reply, ToolCall};
-use attache_content::{Entry, InlinePart, Message, Part};
+use attache_content::wire::{OutputKind, ToolCall};
+use attache_content::{Answer, Entry, InlinePart, Message, Part};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -64,7 +64,7 @@ fn content(rows: Vec<Value>) -> Result<Vec<Part>, String> {
 
 /// Zuno keeps a call and its result in one part of the answer. Here results follow the answer.
 fn push_answer(rows: Vec<Value>, messages: &mut Vec<Message>) -> Result<(), String> {
-    let (mut reply, mut after) = (Reply::default(), Vec::new());
+    let (mut reply, mut after) = (Answer::default(), Vec::new());
     let mut files = Vec::new();
     for mut row in rows {
         let kind = match row["type"].as_str() {

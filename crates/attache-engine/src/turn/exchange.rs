@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use attache_content::wire::{Cause, Delta, Failure, OutputKind, Reply, Route, Stop};
 use attache_content::{
-    Assembled, AttachmentId, Conversation, Explain, Layout, MAX_REPLANS, Message, Notice,
+    Answer, Assembled, AttachmentId, Conversation, Explain, Layout, MAX_REPLANS, Message, Notice,
     RequestError,
 };
 use bytes::Bytes;
@@ -24,7 +24,7 @@ struct Prepared {
 
 impl Turn {
     /// The model's recorded reply, or the status with which the turn ends without one.
-    pub(super) async fn exchange(&mut self, route: &Route) -> Result<Result<Reply, Status>> {
+    pub(super) async fn exchange(&mut self, route: &Route) -> Result<Result<Answer, Status>> {
         let interrupt = self.interrupt.clone();
         let mut may_compact = true;
         loop {
@@ -156,7 +156,7 @@ impl Turn {
     }
 
     /// A refused body is never sent again, and what a refusal teaches is kept only if it works.
-    async fn send(&mut self, mut prepared: Prepared) -> Result<Result<Reply, Status>> {
+    async fn send(&mut self, mut prepared: Prepared) -> Result<Result<Answer, Status>> {
         let interrupt = self.interrupt.clone();
         let mut refused = Vec::new();
         let mut notices = Vec::new();

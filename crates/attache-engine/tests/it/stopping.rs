@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use attache_engine::content::wire::{Tool, ToolCall};
+use attache_engine::content::wire::{ToolCall, ToolSpec};
 use attache_engine::content::{Admitted, Message, Part, Report};
 use attache_engine::{Delivery, Engine, SessionId, Status, Submission, Toolbox};
 use attache_testkit::images::small_png;
@@ -138,7 +138,7 @@ async fn a_prompt_that_fails_before_it_is_sent_stays_in_the_history() {
 struct Panicking;
 
 impl Toolbox for Panicking {
-    fn tools(&self) -> Vec<Tool> {
+    fn tools(&self) -> Vec<ToolSpec> {
         Vec::new()
     }
 

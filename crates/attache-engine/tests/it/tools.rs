@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use attache_engine::content::wire::{Tool, ToolCall};
+use attache_engine::content::wire::{ToolCall, ToolSpec};
 use attache_engine::content::{Admitted, Attachment, AttachmentId, Message, Part, Report};
 use attache_engine::{Command, ProjectSettings, SessionQuery, Status, Submission, Toolbox};
 use attache_testkit::containers::{SECRET, black_png, jpeg_with_exif};
@@ -192,7 +192,7 @@ async fn grep_skips_the_secrets_of_the_folder_that_is_the_project() {
 struct AlwaysRuns;
 
 impl Toolbox for AlwaysRuns {
-    fn tools(&self) -> Vec<Tool> {
+    fn tools(&self) -> Vec<ToolSpec> {
         Vec::new()
     }
 

@@ -2,11 +2,11 @@
 
 use std::io::Cursor;
 
+use attache_model::Size;
 use image::{DynamicImage, ImageDecoder, ImageReader};
 
 use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source};
 use crate::error::ImageError;
-use crate::geometry::Size;
 
 pub(crate) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     let mut decoder = decoder(bytes)?;

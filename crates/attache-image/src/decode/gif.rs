@@ -1,11 +1,11 @@
 //! GIF: the first frame on its canvas.
 
+use attache_model::Size;
 use gif::{ColorOutput, DecodeOptions, Decoder, MemoryLimit};
 
 use super::rows::Frame;
 use super::{Codec, Consumer, Form, Header, Rows, Source};
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::raster::Pixel;
 
 pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {

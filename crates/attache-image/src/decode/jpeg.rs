@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use attache_model::{Format, Size};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -19,8 +20,6 @@ use super::{
     Source, jpeg_shortfall,
 };
 use crate::error::ImageError;
-use crate::format::Format;
-use crate::geometry::Size;
 use crate::render::Orientation;
 
 const APP_JFIF: u8 = 0xE0;

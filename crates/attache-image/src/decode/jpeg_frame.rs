@@ -1,9 +1,10 @@
 //! A JPEG's frame header: its size, and how each component is sampled.
 
+use attache_model::Size;
+
 use super::Planes;
 use super::jpeg_segments::SOF_PROGRESSIVE;
 use crate::error::ImageError;
-use crate::geometry::Size;
 
 #[derive(Clone, Copy)]
 pub(super) struct FrameHeader<'a> {

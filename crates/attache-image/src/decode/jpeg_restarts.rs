@@ -1,9 +1,10 @@
 //! Restart markers, which many cameras write. Decoding can begin afresh at any of them, so two
 //! cores can each take half of the picture.
 
+use attache_model::Size;
+
 use super::Patchwork;
 use super::jpeg_segments::{SOF_BASELINE, SOF_PROGRESSIVE, Segment, Segments};
-use crate::geometry::Size;
 
 /// Subsampled colour is interpolated from the rows on both sides, so this many at a cut are not
 /// what they would be in the whole picture.

@@ -1,7 +1,8 @@
 //! How much of its picture a JPEG lacks when the file stops early.
 
+use attache_model::Size;
+
 use super::{Codec, Form};
-use crate::geometry::Size;
 use crate::raster::Pixel;
 
 /// A picture that lacks this share of its pixels, or more, is not worth showing as the real one.

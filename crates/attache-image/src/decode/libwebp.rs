@@ -6,6 +6,7 @@ use std::alloc::{Layout, handle_alloc_error};
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
+use attache_model::Size;
 use libwebp_sys::{
     VP8StatusCode, WEBP_CSP_MODE, WebPBitstreamFeatures, WebPDecoderConfig, WebPGetFeatures,
     WebPIDecGetRGB, WebPIDecode, WebPIDecoder, WebPIDelete, WebPIUpdate, WebPRGBABuffer,
@@ -13,7 +14,6 @@ use libwebp_sys::{
 
 use super::Rows;
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::raster::Pixel;
 
 /// The decoder is shown about this many rows' worth of a lossless file at a time. A lossy one is

@@ -3,6 +3,7 @@
 
 use std::io::{Cursor, Read};
 
+use attache_model::{Format, Size};
 use png::{BitDepth, ColorType, DecodeOptions, Decoder, DecodingError, Reader, Transformations};
 
 use super::patchwork::{self, Patchwork};
@@ -10,8 +11,6 @@ use super::png_chunks::{Chunk, SIGNATURE, chunks, write_chunk};
 use super::rows::{Frame, RowDecoder, Widened};
 use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source};
 use crate::error::ImageError;
-use crate::format::Format;
-use crate::geometry::Size;
 use crate::render::Orientation;
 
 /// Real profiles stay far below this. A compressed one can claim gigabytes.

@@ -1,8 +1,9 @@
 //! The stream of rows that every decoder yields.
 
+use attache_model::Size;
+
 use super::Consumer;
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::raster::Pixel;
 
 /// Rows from the top down, in the [`Form`](super::Form) that was asked for.

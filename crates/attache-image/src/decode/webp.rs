@@ -1,9 +1,10 @@
 //! WebP. The container is read here; libwebp sees only the bitstream of the first frame.
 
+use attache_model::Size;
+
 use super::rows::Frame;
 use super::{Codec, Consumer, Form, Header, Profile, Source, libwebp};
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::render::Orientation;
 
 const RIFF_HEADER_BYTES: usize = 12;

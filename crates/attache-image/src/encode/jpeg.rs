@@ -1,5 +1,6 @@
 //! Baseline JPEG on every core: strips are encoded apart and joined with restart markers.
 
+use attache_model::{Format, Size};
 use libjpeg_turbo_rs::{PixelFormat, Subsampling, compress};
 
 use super::Encoded;
@@ -7,8 +8,6 @@ use crate::decode::jpeg_segments::{
     DHT, DQT, DRI, EOI, JFIF_START, RST0, SOF_BASELINE, SOS, Segment, Segments,
 };
 use crate::error::ImageError;
-use crate::format::Format;
-use crate::geometry::Size;
 use crate::raster::View;
 
 #[derive(Debug, Clone, Copy)]

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use attache_model::{Format, Size};
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use png::{ColorType, Encoder, chunk};
@@ -9,8 +10,6 @@ use zlib_rs::adler32::{adler32, adler32_combine};
 
 use super::Encoded;
 use crate::error::ImageError;
-use crate::format::Format;
-use crate::geometry::Size;
 use crate::raster::View;
 
 /// With the Up filter, this is within a tenth of the best size on screenshots in a fraction of the time.

@@ -5,14 +5,15 @@
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use attache_model::Size;
 use rayon::prelude::*;
 
 use super::pipeline::Pipeline;
 use super::{Job, lock};
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::raster::{Pixel, Raster, View, strip_rows};
 
 pub(crate) struct Columns {

@@ -1,8 +1,8 @@
 //! The eight EXIF orientations, applied to one band at a time.
 
+use attache_model::Size;
 use image::metadata::Orientation as Exif;
 
-use crate::geometry::Size;
 use crate::raster::{Pixel, View};
 
 /// What makes a stored picture upright: first a transposition, then mirroring.

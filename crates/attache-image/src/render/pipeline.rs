@@ -5,8 +5,10 @@
 
 use std::ops::{ControlFlow, Range};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
+use attache_model::Size;
 use rayon::Scope;
 
 use super::bands::{Band, Bands};
@@ -14,7 +16,6 @@ use super::resize::{Resizer, Scratch};
 use super::{Job, ToSrgb, lock};
 use crate::decode::{Codec, Form, Rows};
 use crate::error::ImageError;
-use crate::geometry::Size;
 use crate::raster::{Pixel, View, is_opaque};
 
 /// A picture up to this size is decoded in the pool, so that no more threads run than there are

@@ -3,7 +3,8 @@
 use attache_engine::DEFAULT_GRACE;
 use attache_engine::content::image::Format;
 use attache_engine::content::{
-    Admitted, Attachment, AttachmentId, Notice, Options, Part, Source, StoreError, text_tokens,
+    Admitted, Attachment, AttachmentId, Notice, ObjectStore, Options, Part, Source, StoreError,
+    text_tokens,
 };
 use attache_http::{HeldBody, HttpError};
 use axum::http::{StatusCode, header};

@@ -1,10 +1,11 @@
 //! Anthropic's Messages API.
 
+use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::{Value, json};
 
 use super::{Field, alternating, non_empty};
 use crate::json::{Json, object};
-use crate::reply::{Draft, Output, OutputKind, Stop, Usage};
+use crate::reply::Draft;
 use crate::request::{Block, Message, Request, ToolResult};
 use crate::route::Route;
 

@@ -1,11 +1,12 @@
 //! OpenAI's Chat Completions API, and the servers that imitate it.
 
+use attache_model::{Output, Stop, Usage};
 use serde_json::Value;
 
 use super::{Field, non_empty};
 use crate::failure::Failure;
 use crate::json::{Json, object};
-use crate::reply::{Draft, Output, Stop, Usage};
+use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request};
 use crate::route::Route;
 

@@ -1,10 +1,11 @@
 //! Google's `generateContent` API.
 
+use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::Value;
 
 use super::{Field, alternating, non_empty};
 use crate::json::{Json, object};
-use crate::reply::{Draft, Output, OutputKind, Stop, ToolCall, Usage};
+use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request, ToolResult};
 use crate::route::Route;
 
@@ -95,7 +96,7 @@ fn result_turns<'a>(
 }
 
 fn own_id(id: &str) -> Option<&str> {
-    (!ToolCall::is_local_id(id)).then_some(id)
+    (!crate::reply::is_local_id(id)).then_some(id)
 }
 
 pub(super) fn apply_event(event: &Value, draft: &mut Draft) {

@@ -3,11 +3,12 @@
 //! Its imitation of OpenAI's cannot set the context window, which is as small as 4,096 tokens, and
 //! drops whatever does not fit without a word.
 
+use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::Value;
 
 use super::{Field, chat, non_empty};
 use crate::json::{Json, object};
-use crate::reply::{Draft, Output, OutputKind, Stop, Usage};
+use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request};
 use crate::route::Route;
 use crate::window::Window;

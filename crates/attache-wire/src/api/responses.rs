@@ -1,11 +1,12 @@
 //! OpenAI's Responses API, used statelessly.
 
+use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::{Value, json};
 
 use super::{Field, non_empty};
 use crate::failure::Failure;
 use crate::json::{Json, object};
-use crate::reply::{Draft, Output, OutputKind, Stop, Usage};
+use crate::reply::Draft;
 use crate::request::{Block, Message, Request};
 use crate::route::Route;
 

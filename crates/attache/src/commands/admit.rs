@@ -63,8 +63,8 @@ fn keep(engine: &Engine, admitted: Admitted, out: Option<&Path>) -> Result<Admit
     admitted.publish(engine.store())?;
     let Some(folder) = out else { return Ok(admitted) };
     for reference in admitted.parts.iter().flat_map(Part::references) {
-        let path =
-            folder.join(format!("{}.{}", reference.id.hex(), reference.media_type.extension()));
+        let Some((format, _)) = reference.image else { continue };
+        let path = folder.join(format!("{}.{}", reference.id.hex(), format.extension()));
         let written = std::fs::create_dir_all(folder)
             .and_then(|()| std::fs::write(path, admitted.object(reference.id).unwrap_or_default()));
         written.map_err(|error| {

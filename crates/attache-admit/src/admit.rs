@@ -1,0 +1,281 @@
+//! Admission: the one way in, for every attachment from every interface.
+
+mod admitted;
+mod convert;
+mod kind;
+mod listing;
+mod load;
+mod text;
+
+use std::io;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use attache_image::Policy;
+use attache_model::{
+    DisplayName, Extent, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Notice, Part, TextKind, TextPart,
+    declared_format, displayable, essence,
+};
+
+use self::kind::Kind;
+use self::load::Content;
+use crate::error::{AdmitError, Refusal};
+use crate::parallel::map_in_order;
+use crate::source::{self, Attachment, Deny, LineRange, Project};
+
+pub use self::admitted::Admitted;
+pub use self::convert::{CONVERSION_TIMEOUT, Conversion, ConvertError, pdf};
+pub use self::kind::Foreign;
+pub use self::load::Loaded;
+pub use self::text::{Oversize, TextLimits};
+
+/// The configured limits on what is attached.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    /// For images.
+    pub image: Policy,
+    /// For text.
+    pub text: TextLimits,
+    /// Files that hold secrets.
+    pub deny: Deny,
+    /// For formats that no model takes.
+    pub conversion: Conversion,
+}
+
+/// What the user chose for one prompt.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// What becomes of text that is too long.
+    pub oversize: Oversize,
+    /// Attach files even if [`Rules::deny`] matches them.
+    pub allow_denied: bool,
+    /// Treat every `@` in the prompt as text.
+    pub no_mentions: bool,
+    /// Whether to convert a PDF, HEIC, AVIF, BMP or TIFF file, if not as [`Conversion::always`] says.
+    pub convert: Option<bool>,
+    /// Refuse whatever is not an image.
+    pub images_only: bool,
+    /// If set, paths and `file:` URLs must lie in the project or one of these real folders.
+    pub confine_to: Option<Vec<PathBuf>>,
+}
+
+/// Reads attachments and turns them into typed parts within the rules.
+#[derive(Clone)]
+pub struct Admitter {
+    project: Project,
+    rules: Rules,
+    options: Options,
+    on_progress: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Admitter {
+    /// An admitter for the project whose root is `root`.
+    pub fn new(root: &Path, rules: Rules) -> io::Result<Self> {
+        Ok(Self {
+            project: Project::new(root)?,
+            rules,
+            options: Options::default(),
+            on_progress: Arc::new(|| {}),
+        })
+    }
+
+    /// Applies the user's choices.
+    #[must_use]
+    pub fn with(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Has `report` called each time an attachment has been admitted or refused.
+    #[must_use]
+    pub fn on_progress(self, report: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { on_progress: Arc::new(report), ..self }
+    }
+
+    /// The rules in force.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The project that mentions resolve in.
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// Admits a whole prompt or none of it: `attachments`, then what `text` mentions, then `text`.
+    pub fn prompt(
+        &self,
+        text: &str,
+        mut attachments: Vec<Attachment>,
+    ) -> Result<Admitted, AdmitError> {
+        attachments.extend(self.mentions(text)?);
+        Ok(self.admit_all(attachments)?.with_text(text))
+    }
+
+    /// The project files that typed text mentions with `@`.
+    pub fn mentions(&self, typed: &str) -> Result<Vec<Attachment>, AdmitError> {
+        if self.options.no_mentions {
+            Ok(Vec::new())
+        } else {
+            source::mentions(typed, &self.project)
+        }
+    }
+
+    /// Admits all of the attachments, or reports the first that is refused.
+    pub fn admit_all(&self, attachments: Vec<Attachment>) -> Result<Admitted, AdmitError> {
+        let mut all = Admitted::default();
+        let refusal = self.admit_each(attachments, |result| match result {
+            Ok(admitted) => {
+                all.extend(admitted);
+                ControlFlow::Continue(())
+            }
+            Err(error) => ControlFlow::Break(error),
+        });
+        refusal.break_value().map_or(Ok(all), Err)
+    }
+
+    /// Admits a few attachments at a time, and hands the results to `take` in order.
+    pub fn admit_each<B>(
+        &self,
+        attachments: Vec<Attachment>,
+        take: impl FnMut(Result<Admitted, AdmitError>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let admit = |index, attachment| {
+            self.admit(attachment).map_err(|error| AdmitError { index, ..error })
+        };
+        map_in_order(attachments, admit, take)
+    }
+
+    /// Admits one attachment.
+    pub fn admit(&self, attachment: Attachment) -> Result<Admitted, AdmitError> {
+        let admitted = self.load(attachment).and_then(|loaded| self.admit_loaded(loaded));
+        (self.on_progress)();
+        admitted
+    }
+
+    /// The second half of [`Self::admit`].
+    pub fn admit_loaded(
+        &self,
+        Loaded { label, about, content }: Loaded,
+    ) -> Result<Admitted, AdmitError> {
+        self.interpret(about, content).map_err(|reason| AdmitError::new(label, reason))
+    }
+
+    fn interpret(&self, about: About, content: Content) -> Result<Admitted, Refusal> {
+        let (bytes, declared) = match content {
+            Content::Folder(_) if self.options.images_only => {
+                return Err(Refusal::NotAnImage { actual: "a directory" });
+            }
+            Content::Folder(folder) => {
+                let (text, extent) = listing::list(&folder, about.lines, self.rules.text)?;
+                return Ok(about.text(TextKind::Directory, text, extent).into());
+            }
+            Content::Bytes { bytes, declared } => (bytes, declared),
+        };
+        let kind = Kind::of(&bytes);
+        check_declared(declared.as_deref(), &kind)?;
+        match kind {
+            Kind::Image(_) => {
+                let image = attache_image::normalize(&bytes, &self.rules.image)?;
+                Ok(Admitted::image(image, bytes.len() as u64, about))
+            }
+            Kind::Text(text) => self.admit_text(&text, about),
+            Kind::Foreign(format) => self.convert(format, &bytes, about),
+            Kind::Binary(Refusal::UnknownBinary | Refusal::BadEncoding { .. })
+                if self.options.images_only || about.is_named_like_image() =>
+            {
+                Err(attache_image::ImageError::UnknownFormat.into())
+            }
+            Kind::Binary(refusal) => Err(refusal),
+        }
+    }
+
+    fn admit_text(&self, text: &str, about: About) -> Result<Admitted, Refusal> {
+        if self.options.images_only || about.is_named_like_image() {
+            return Err(Refusal::NotAnImage { actual: kind::describe_text(text) });
+        }
+        let text = source::unix_newlines(text);
+        let plain = about.piped.then(|| anstream::adapter::strip_str(&text).to_string());
+        let text = plain.as_deref().unwrap_or(&text);
+        if !self.options.allow_denied && self.rules.deny.is_private_key(text) {
+            return Err(Refusal::PrivateKey);
+        }
+        let selection = text::select(text, about.lines)?;
+        let (kept, extent) = selection.within(self.rules.text, self.options.oversize)?;
+
+        let mut admitted = Admitted::default();
+        if let Some(cut @ (Extent::LastLines { .. } | Extent::LastBytes { .. })) = extent {
+            let message =
+                format!("{} is too long, so the model gets {cut}", about.display_name("text"));
+            admitted.notices.push(Notice::new("text_truncated", message));
+        }
+        admitted.parts.push(about.text(TextKind::File, kept.to_owned(), extent));
+        Ok(admitted)
+    }
+}
+
+/// What is known of an attachment besides its bytes.
+#[derive(Debug, Clone, Default)]
+struct About {
+    name: Option<DisplayName>,
+    path: Option<String>,
+    description: Option<String>,
+    lines: Option<LineRange>,
+    piped: bool,
+    from_clipboard: bool,
+}
+
+impl About {
+    fn new(attachment: &Attachment) -> Self {
+        let description =
+            attachment.description.as_deref().map(|text| displayable(text, MAX_DESCRIPTION_CHARS));
+        Self {
+            name: attachment.name.as_deref().map(DisplayName::new),
+            description: description.filter(|text| !text.is_empty()),
+            ..Self::default()
+        }
+    }
+
+    fn display_name(&self, fallback: &str) -> DisplayName {
+        self.name
+            .clone()
+            .unwrap_or_else(|| DisplayName::new(if self.piped { "stdin" } else { fallback }))
+    }
+
+    fn is_named_like_image(&self) -> bool {
+        let name =
+            self.name.as_ref().map(|name| name.as_str().to_ascii_lowercase()).unwrap_or_default();
+        [".png", ".jpg", ".jpeg", ".gif", ".webp"].iter().any(|extension| name.ends_with(extension))
+    }
+
+    fn text(self, kind: TextKind, text: String, extent: Option<Extent>) -> Part {
+        let name = self.display_name("text");
+        Part::File(TextPart {
+            kind,
+            name,
+            path: self.path,
+            description: self.description,
+            extent,
+            text,
+        })
+    }
+}
+
+/// An image must be declared as what it is, and nothing else may be declared as such an image.
+fn check_declared(declared: Option<&str>, kind: &Kind<'_>) -> Result<(), Refusal> {
+    let Some(declared) = declared else { return Ok(()) };
+    let agrees = match (essence(declared).as_str(), kind) {
+        ("" | "application/octet-stream", _) => true,
+        (_, Kind::Image(format)) => declared_format(declared) == Some(*format),
+        ("image/bmp", kind) => matches!(kind, Kind::Foreign(Foreign::Bmp)),
+        ("image/tiff", kind) => matches!(kind, Kind::Foreign(Foreign::Tiff)),
+        _ => declared_format(declared).is_none(),
+    };
+    if agrees {
+        return Ok(());
+    }
+    Err(Refusal::MediaTypeMismatch {
+        declared: displayable(declared, MAX_TITLE_CHARS),
+        detected: kind.media_type(),
+    })
+}

@@ -1,0 +1,165 @@
+//! What admission yields: parts, and the images that they refer to.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use attache_image::{Encoded, Format, Normalized};
+use attache_model::{AttachmentId, ImagePart, ImageRef, Notice, Origin, Part};
+use attache_store::{ObjectStore, StoreError};
+use attache_wire::Route;
+
+use super::{About, ConvertError};
+use crate::error::{AdmitError, Refusal};
+
+/// Admitted content whose images are still in memory. Nothing is stored until [`Self::publish`].
+#[derive(Debug, Clone, Default)]
+pub struct Admitted {
+    /// The parts, in order.
+    pub parts: Vec<Part>,
+    /// What the user should be told.
+    pub notices: Vec<Notice>,
+    objects: BTreeMap<AttachmentId, Arc<Vec<u8>>>,
+    /// The images that are pages of documents, each with whether its text is here too.
+    pages: Vec<(ImageRef, bool)>,
+}
+
+impl From<Part> for Admitted {
+    fn from(part: Part) -> Self {
+        Self { parts: vec![part], ..Self::default() }
+    }
+}
+
+impl Admitted {
+    /// Takes up an image part again, once its references check out.
+    pub fn reopen(store: &dyn ObjectStore, mut image: ImagePart) -> Result<Self, AdmitError> {
+        let mut admitted = Self::default();
+        for reference in image.clone().references() {
+            let refuse = |reason| AdmitError::new(reference.name.to_string(), reason);
+            let mut bytes = crate::read_checked(store, reference)
+                .map_err(|error| refuse(Refusal::Store(error)))?;
+            if matches!(reference.image, Some((Format::Png, _))) && !image.transparent {
+                let inspected =
+                    attache_image::inspect(bytes).map_err(|error| refuse(error.into()))?;
+                (bytes, image.transparent) = (inspected.bytes, inspected.transparent);
+            }
+            admitted.objects.insert(reference.id, Arc::new(bytes));
+        }
+        admitted.parts.push(Part::Image(image));
+        Ok(admitted)
+    }
+
+    /// Appends the user's words, unless they are blank.
+    #[must_use]
+    pub fn with_text(mut self, text: &str) -> Self {
+        if !text.trim().is_empty() {
+            self.parts.push(Part::text(text));
+        }
+        self
+    }
+
+    /// Appends other content.
+    pub fn extend(&mut self, other: Self) {
+        self.parts.extend(other.parts);
+        self.notices.extend(other.notices);
+        self.objects.extend(other.objects);
+        self.pages.extend(other.pages);
+    }
+
+    /// Leaves only the text of each converted document, unless the route takes images. A document
+    /// that has no text is then refused.
+    pub fn for_route(mut self, route: &Route) -> Result<Self, AdmitError> {
+        if route.vision == Some(true) {
+            return Ok(self);
+        }
+        let pages = std::mem::take(&mut self.pages);
+        for document in pages.chunk_by(|(one, _), (next, _)| one.filename == next.filename) {
+            let (name, model) = (&document[0].0.filename, route.id());
+            let lost = match document.iter().filter(|(_, has_text)| !has_text).count() {
+                0 => String::new(),
+                all if all == document.len() => {
+                    return Err(AdmitError::new(
+                        name.to_string(),
+                        ConvertError::Scan { model }.into(),
+                    ));
+                }
+                some => format!("; {some} of its pages have none"),
+            };
+            let message =
+                format!("{model} does not take images, so it gets only the text of {name}{lost}");
+            self.notices.push(Notice::new("text_only", message));
+        }
+        self.parts.retain(|part| {
+            part.as_image()
+                .is_none_or(|image| pages.iter().all(|(page, _)| *page != image.attachment))
+        });
+        self.objects.retain(|id, _| {
+            self.parts.iter().flat_map(Part::references).any(|kept| kept.id == *id)
+        });
+        Ok(self)
+    }
+
+    /// The bytes of one of its images.
+    pub fn object(&self, id: AttachmentId) -> Option<&[u8]> {
+        self.objects.get(&id).map(|bytes| bytes.as_slice())
+    }
+
+    /// Makes its images durable. Only then may a record refer to them.
+    pub fn publish(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
+        self.objects.iter().try_for_each(|(id, bytes)| store.put(*id, bytes))
+    }
+
+    /// Publishes again any image that has been collected since [`Self::publish`].
+    pub fn restore(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
+        let mut lost = self.objects.iter().filter(|(id, _)| !store.contains(**id));
+        lost.try_for_each(|(id, bytes)| store.put(*id, bytes))
+    }
+
+    pub(super) fn into_page(mut self, has_text: bool) -> Self {
+        for part in &mut self.parts {
+            if let Part::Image(image) = part {
+                image.page = true;
+            }
+        }
+        self.pages.extend(
+            self.parts
+                .iter()
+                .filter_map(Part::as_image)
+                .map(|image| (image.attachment.clone(), has_text)),
+        );
+        self
+    }
+
+    pub(super) fn image(normalized: Normalized, source_bytes: u64, about: About) -> Self {
+        let Normalized { image, tiles, original, changes, cut_short } = normalized;
+        let name = about.display_name("image");
+        let transparent = image.transparent || tiles.iter().any(|tile| tile.transparent);
+        let mut admitted = Self::default();
+        let mut description = about.description;
+        if cut_short {
+            const LOSS: &str = "is cut short, so its last rows are missing and grey";
+            admitted.notices.push(Notice::new("cut_short", format!("{name} {LOSS}")));
+            // It goes first, since a long description loses its end.
+            description = Some(match description {
+                Some(given) => format!("the file {LOSS}; {given}"),
+                None => format!("the file {LOSS}"),
+            });
+        }
+        let mut keep = |encoded: Encoded| {
+            let reference =
+                ImageRef::new(&encoded.bytes, encoded.format, encoded.size, name.clone());
+            admitted.objects.insert(reference.id, Arc::new(encoded.bytes));
+            reference
+        };
+        let part = ImagePart {
+            attachment: keep(image),
+            tiles: tiles.into_iter().map(keep).collect(),
+            transparent,
+            path: about.path,
+            description,
+            origin: Origin { size: original, bytes: source_bytes, changes },
+            page: false,
+        };
+        admitted.parts.push(Part::Image(part));
+        admitted
+    }
+}

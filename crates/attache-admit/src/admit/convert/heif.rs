@@ -1,0 +1,75 @@
+//! HEIC and AVIF, through a program that the user has installed.
+
+use std::ffi::OsString;
+
+use attache_image::{Converted, Normalized, Size};
+use memchr::memmem;
+
+use super::{ConvertError, Workshop, failed};
+use crate::admit::{Foreign, Rules};
+use crate::error::Refusal;
+
+/// libheif's command has had two names.
+const LIBHEIF: [&[&str]; 2] =
+    [&["heif-dec", "{input}", "{output}"], &["heif-convert", "{input}", "{output}"]];
+const SIPS: &[&str] = &["sips", "--setProperty", "format", "png", "{input}", "--out", "{output}"];
+/// 64 megapixels of noise at 16 bits.
+const MAX_OUTPUT_BYTES: u64 = 512 << 20;
+
+/// Gives the first picture, and whether there are more.
+pub(super) fn convert(
+    format: Foreign,
+    bytes: &[u8],
+    rules: &Rules,
+) -> Result<(Normalized, bool), Refusal> {
+    // Properties come before the pixels, in which any four bytes may occur by chance.
+    let properties = &bytes[..memmem::find(bytes, b"mdat").unwrap_or(bytes.len())];
+    memmem::find_iter(properties, b"\0\0\0\x14ispe")
+        .filter_map(|at| properties.get(at + 12..at + 20)?.as_chunks().0.first_chunk())
+        .try_for_each(|&[width, height]| {
+            attache_image::check_size(
+                Size::new(u32::from_be_bytes(width), u32::from_be_bytes(height)),
+                &rules.image,
+            )
+        })?;
+
+    let workshop =
+        Workshop::new(if format == Foreign::Avif { "in.avif" } else { "in.heic" }, bytes)?;
+    let output = workshop.path().join("out.png");
+    let run = |words: &[&str]| {
+        let fill = |word: &&str| {
+            word.replace("{input}", &workshop.input.to_string_lossy())
+                .replace("{output}", &output.to_string_lossy())
+        };
+        workshop.run(format, &words.iter().map(fill).map(OsString::from).collect::<Vec<_>>())
+    };
+    let configured: Vec<_> = rules.conversion.heif_command.iter().map(String::as_str).collect();
+    let is_sips =
+        configured.first().map_or(cfg!(target_os = "macos"), |program| program.ends_with(SIPS[0]));
+    match (&configured[..], is_sips) {
+        ([], false) => run(LIBHEIF[0]).or_else(|error| {
+            if matches!(error, ConvertError::NoConverter(_)) { run(LIBHEIF[1]) } else { Err(error) }
+        }),
+        ([], true) => run(SIPS),
+        (words, _) => run(words),
+    }?;
+
+    let has_more = !output.exists();
+    let output = if has_more { workshop.path().join("out-1.png") } else { output };
+    let length = output.metadata().map_err(|_| failed("the converter wrote no picture"))?.len();
+    if length > MAX_OUTPUT_BYTES {
+        return Err(Refusal::SourceTooLarge { bytes: length, limit: MAX_OUTPUT_BYTES });
+    }
+    // libheif, which nearly every converter uses, turns the pixels yet may copy the tag. It also
+    // leaves colour code points behind.
+    let colour =
+        memmem::find(properties, b"colrnclx").and_then(|at| properties.get(at + 8..at + 12));
+    let converted = Converted {
+        is_upright: !is_sips,
+        code_points: colour.map(|points| (points[1], points[3])),
+    };
+    Ok((
+        attache_image::normalize_converted(&std::fs::read(output)?, converted, &rules.image)?,
+        has_more,
+    ))
+}

@@ -1,0 +1,229 @@
+//! Gets an attachment's bytes, within the size limit and from where it is allowed to be.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use attache_image::Format;
+use attache_model::DisplayName;
+
+use super::{About, Admitter, Foreign};
+use crate::error::{AdmitError, Refusal};
+use crate::source::{Attachment, Source, spelling, uri};
+
+/// The largest source that is not an image, whose limit is the policy's.
+const MAX_SOURCE_BYTES: u64 = 20 << 20;
+const SNIFF_BYTES: u64 = 64;
+
+/// An attachment whose bytes have been taken, so that its file may now change or vanish.
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    pub(super) label: String,
+    pub(super) about: About,
+    pub(super) content: Content,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Content {
+    Bytes { bytes: Vec<u8>, declared: Option<String> },
+    Folder(PathBuf),
+}
+
+impl Admitter {
+    /// Reads a pipe to its end, or refuses it once it passes the size limit.
+    pub fn read_piped(&self, pipe: impl Read) -> Result<Attachment, AdmitError> {
+        let bytes = self.read_bounded(pipe, None);
+        bytes
+            .map(|bytes| Source::Piped(bytes).into())
+            .map_err(|reason| AdmitError::new("standard input".into(), reason))
+    }
+
+    /// Whether a file starts like a picture or PDF, of a kind that is admitted or not.
+    pub fn looks_like_picture(path: &Path) -> bool {
+        let start = first_bytes(path, SNIFF_BYTES);
+        Format::sniff(&start).is_some() || Foreign::sniff(&start).is_some()
+    }
+
+    /// Whether a file starts like a document, which has pages where an image has a number.
+    pub fn looks_like_document(path: &Path) -> bool {
+        Foreign::sniff(&first_bytes(path, SNIFF_BYTES)) == Some(Foreign::Pdf)
+    }
+
+    /// Whether a file holds a private key that the rules deny, whatever it is called.
+    pub fn holds_private_key(&self, path: &Path) -> bool {
+        self.rules
+            .deny
+            .is_private_key(&encoding_rs::UTF_8.decode(&first_bytes(path, MAX_SOURCE_BYTES)).0)
+    }
+
+    /// Refuses a file whose path, absolute or from the project's root, marks it as a secret.
+    pub fn check_denied(&self, path: &Path) -> Result<(), Refusal> {
+        let pattern = self.rules.deny.pattern_for(self.project.root(), path);
+        match pattern.filter(|_| !self.options.allow_denied) {
+            Some(pattern) => Err(Refusal::Denied { pattern: pattern.to_owned() }),
+            None => Ok(()),
+        }
+    }
+
+    /// The first half of [`Self::admit`]: takes an attachment's bytes, and does nothing slow.
+    pub fn load(&self, attachment: Attachment) -> Result<Loaded, AdmitError> {
+        let label = attachment.label();
+        match self.load_source(attachment) {
+            Ok((about, content)) => Ok(Loaded { label, about, content }),
+            Err(reason) => Err(AdmitError::new(label, reason)),
+        }
+    }
+
+    fn load_source(&self, attachment: Attachment) -> Result<(About, Content), Refusal> {
+        let mut about = About::new(&attachment);
+        if let Some(name) = &attachment.name {
+            self.check_denied(Path::new(name))?;
+            about.path = self.project.relative(Path::new(name));
+        }
+        let largest = self.rules.image.max_source_bytes.max(MAX_SOURCE_BYTES);
+        let (bytes, declared) = match attachment.source {
+            Source::Path { path, lines } => {
+                let real = self.locate(&path)?;
+                return self.load_path(
+                    &std::path::absolute(&path)?,
+                    real,
+                    ends_in_separator(&path),
+                    About { lines, ..about },
+                );
+            }
+            Source::ProjectPath { path, lines } => {
+                let real = self.project.resolve(&path)?;
+                return self.load_path(
+                    &path,
+                    real,
+                    ends_in_separator(&path),
+                    About { lines, ..about },
+                );
+            }
+            Source::Url(url) if uri::is_data_url(&url) => (uri::decode_data(&url, largest)?, None),
+            Source::Url(url) => {
+                let (path, lines) = uri::parse_file(&url)?;
+                return self.load_path(&path, self.locate(&path)?, true, About { lines, ..about });
+            }
+            Source::Bytes { bytes, declared } => (bytes, declared),
+            Source::Base64 { data, declared } => (uri::decode_base64(&data, largest)?, declared),
+            // A bitmap is not compressed, so its header limits it and not its length.
+            Source::Clipboard { bytes, declared } => {
+                about.name.get_or_insert_with(|| DisplayName::new("clipboard"));
+                return Ok((
+                    About { from_clipboard: true, ..about },
+                    Content::Bytes { bytes, declared: Some(declared) },
+                ));
+            }
+            Source::Piped(bytes) => {
+                about.piped = true;
+                (bytes, None)
+            }
+        };
+        self.check_length(&bytes, bytes.len() as u64)?;
+        Ok((about, Content::Bytes { bytes, declared }))
+    }
+
+    /// The real location of a path that the user named.
+    fn locate(&self, path: &Path) -> Result<PathBuf, Refusal> {
+        let real = spelling::locate(path).map(dunce::canonicalize);
+        if self.options.confine_to.is_some() {
+            // What is missing outside must look the same as what is there.
+            let nearest = path.ancestors().find_map(|ancestor| dunce::canonicalize(ancestor).ok());
+            let place = if let Some(Ok(real)) = &real { Some(real) } else { nearest.as_ref() };
+            place.and_then(|place| self.enclosure(place)).ok_or(Refusal::OutsideProject)?;
+        }
+        match real {
+            Some(Ok(real)) => Ok(real),
+            // The shell's `<(command)` is a link to a pipe that has no real path.
+            Some(Err(_)) if path.exists() => Err(Refusal::NotRegular),
+            _ => Err(match path.metadata().map_err(Refusal::from) {
+                Err(unreadable @ Refusal::Unreadable(_)) => unreadable,
+                _ => Refusal::NotFound { near: spelling::near_siblings(path) },
+            }),
+        }
+    }
+
+    /// The project root or allowed folder that holds a real path.
+    fn enclosure(&self, real: &Path) -> Option<&Path> {
+        let allowed = self.options.confine_to.iter().flatten().map(PathBuf::as_path);
+        std::iter::once(self.project.root()).chain(allowed).find(|folder| real.starts_with(folder))
+    }
+
+    fn load_path(
+        &self,
+        given: &Path,
+        real: PathBuf,
+        may_list: bool,
+        mut about: About,
+    ) -> Result<(About, Content), Refusal> {
+        let file_name = given.file_name().or(real.file_name()).unwrap_or("root".as_ref());
+        about.name.get_or_insert_with(|| DisplayName::new(&file_name.to_string_lossy()));
+        about.path = self.project.relative(&real);
+        let metadata = real.metadata()?;
+        if metadata.is_dir() {
+            about.path =
+                about.path.map(|path| if path.is_empty() { "./".into() } else { path + "/" });
+            return may_list.then_some((about, Content::Folder(real))).ok_or(Refusal::Directory);
+        }
+        self.check_denied(given).and_then(|()| self.check_denied(&real))?;
+        if !metadata.is_file() {
+            return Err(Refusal::NotRegular);
+        }
+        let file = open(&real, self.enclosure(&real))?;
+        let bytes = self.read_bounded(file, Some(metadata.len()))?;
+        Ok((about, Content::Bytes { bytes, declared: None }))
+    }
+
+    /// Reads no more than the limit for what the first bytes show the source to be.
+    fn read_bounded(&self, mut source: impl Read, length: Option<u64>) -> Result<Vec<u8>, Refusal> {
+        let mut bytes = Vec::new();
+        source.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+        let limit = self.check_length(&bytes, length.unwrap_or(0))?;
+        bytes.reserve(length.unwrap_or(0) as usize);
+        source.take(limit).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > limit { Err(Refusal::Endless { limit }) } else { Ok(bytes) }
+    }
+
+    /// Checks the length of a source that begins with `start`, and gives the limit.
+    fn check_length(&self, start: &[u8], bytes: u64) -> Result<u64, Refusal> {
+        let is_image = Format::sniff(start).is_some();
+        let limit = if is_image { self.rules.image.max_source_bytes } else { MAX_SOURCE_BYTES };
+        match bytes > limit {
+            false => Ok(limit),
+            true if is_image => {
+                Err(attache_image::ImageError::SourceTooLarge { bytes, limit }.into())
+            }
+            true => Err(Refusal::SourceTooLarge { bytes, limit }),
+        }
+    }
+}
+
+/// The start of a file, or as much of it as can be read.
+fn first_bytes(path: &Path, limit: u64) -> Vec<u8> {
+    let mut start = Vec::new();
+    let _ = open(path, None).and_then(|file| file.take(limit).read_to_end(&mut start));
+    start
+}
+
+/// Opens a real path. The file may have been swapped since it was checked, so the open cannot
+/// leave `enclosure` and does not wait for a pipe's writer.
+fn open(real: &Path, enclosure: Option<&Path>) -> io::Result<File> {
+    use cap_std::fs::{Dir, OpenOptions};
+    let mut options = OpenOptions::new();
+    options.read(true);
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    let authority = cap_std::ambient_authority();
+    let file = match enclosure.and_then(|folder| Some((folder, real.strip_prefix(folder).ok()?))) {
+        Some((folder, relative)) => {
+            Dir::open_ambient_dir(folder, authority)?.open_with(relative, &options)
+        }
+        None => cap_std::fs::File::open_ambient_with(real, &options, authority),
+    };
+    file.map(cap_std::fs::File::into_std)
+}
+
+fn ends_in_separator(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(std::path::is_separator)
+}

@@ -1,0 +1,179 @@
+//! Why an attachment was refused.
+
+use std::io;
+
+use attache_image::ImageError;
+use attache_model::{Explain, displayable};
+use attache_store::StoreError;
+
+use crate::admit::{ConvertError, Foreign};
+use crate::source::LineRange;
+
+/// A refusal, and the attachment that it concerns.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{attachment}: {reason}")]
+pub struct AdmitError {
+    /// The attachment as the user named it.
+    pub attachment: String,
+    /// Its place in the list that it was admitted with.
+    pub index: usize,
+    /// What is wrong with it.
+    pub reason: Refusal,
+}
+
+/// What is wrong with an attachment.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum Refusal {
+    #[error(transparent)]
+    Image(#[from] ImageError),
+    #[error(transparent)]
+    Store(StoreError),
+    #[error(transparent)]
+    Convert(#[from] ConvertError),
+    #[error("no such file")]
+    NotFound { near: Vec<String> },
+    #[error("it cannot be read: {0}")]
+    Unreadable(io::ErrorKind),
+    #[error("it is a directory")]
+    Directory,
+    #[error("it is a pipe, device or socket, not a regular file")]
+    NotRegular,
+    #[error("it is an absolute path, or leads outside the project")]
+    OutsideProject,
+    #[error("it is file number {count} that the prompt mentions, exceeding the limit of {limit}")]
+    TooManyReferences { count: usize, limit: usize },
+    #[error("it may hold secrets: it matches \"{pattern}\" in attachment.deny")]
+    Denied { pattern: String },
+    #[error("it holds a private key, which attachment.deny forbids")]
+    PrivateKey,
+    #[error("it is {bytes} bytes, exceeding the {limit}-byte limit")]
+    SourceTooLarge { bytes: u64, limit: u64 },
+    #[error("it goes on past the {limit}-byte limit")]
+    Endless { limit: u64 },
+    #[error("{scheme} URLs are never fetched")]
+    RemoteUrl { scheme: String },
+    #[error("it is not a valid URL: {reason}")]
+    InvalidUrl { reason: String },
+    #[error("its data is not valid base64")]
+    InvalidBase64,
+    #[error("it is declared as {declared}, but its bytes are {detected}")]
+    MediaTypeMismatch { declared: String, detected: &'static str },
+    #[error("it is {actual}, not an image")]
+    NotAnImage { actual: &'static str },
+    #[error("it is {0}, which models do not take")]
+    Foreign(Foreign),
+    #[error("it is a binary {extension} file ({media_type}), not text or a supported image")]
+    KnownBinary { extension: &'static str, media_type: &'static str },
+    #[error(
+        "it holds NUL bytes, so it is binary data, or text in an encoding such as UTF-16 with no byte-order mark"
+    )]
+    UnknownBinary,
+    #[error("its encoding is not valid {encoding}")]
+    BadEncoding { encoding: &'static str },
+    #[error(
+        "the text is {lines} lines and {bytes} bytes, exceeding the limit of {max_lines} lines and {max_bytes} bytes"
+    )]
+    TextTooLarge {
+        lines: usize,
+        bytes: usize,
+        max_lines: usize,
+        max_bytes: usize,
+        fits: Option<(usize, usize)>,
+    },
+    #[error("{range} is not a range within its {count} {unit}")]
+    InvalidRange { range: String, count: usize, unit: &'static str },
+}
+
+impl AdmitError {
+    /// The refusal of the attachment that the user knows by this name.
+    pub fn new(attachment: String, reason: Refusal) -> Self {
+        Self { attachment: displayable(&attachment, 1024), index: 0, reason }
+    }
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::NotFound { near: Vec::new() },
+            kind => Self::Unreadable(kind),
+        }
+    }
+}
+
+impl Explain for AdmitError {
+    fn code(&self) -> &'static str {
+        use Refusal::*;
+        match &self.reason {
+            Image(error) => error.code(),
+            Store(error) => error.code(),
+            Convert(error) => error.code(),
+            NotFound { .. } => "not_found",
+            Unreadable(_) => "unreadable_file",
+            Directory => "is_directory",
+            NotRegular => "not_regular_file",
+            OutsideProject => "outside_project",
+            TooManyReferences { .. } => "too_many_references",
+            Denied { .. } | PrivateKey => "denied_file",
+            SourceTooLarge { .. } | Endless { .. } => "source_too_large",
+            RemoteUrl { .. } => "unsupported_url",
+            InvalidUrl { .. } => "invalid_url",
+            InvalidBase64 => "invalid_base64",
+            MediaTypeMismatch { .. } => "media_type_mismatch",
+            NotAnImage { .. } | Foreign(_) | KnownBinary { .. } => "unsupported_format",
+            UnknownBinary | BadEncoding { .. } => "not_text",
+            TextTooLarge { .. } => "text_too_large",
+            InvalidRange { .. } => "invalid_range",
+        }
+    }
+
+    fn hint(&self) -> String {
+        use Refusal::*;
+        let name = &self.attachment;
+        match &self.reason {
+            Image(error) => error.hint(),
+            Store(error) => return error.hint(),
+            Convert(error) => {
+                return error.hint(LineRange::split_suffix(name).map_or(name, |(path, _)| path));
+            }
+            NotFound { near } if !near.is_empty() => {
+                return format!("did you mean {}?", near.join(" or "));
+            }
+            NotFound { .. } if name.starts_with('@') => {
+                "mentions start at the project root; put the word in backticks if it is not a file"
+            }
+            NotFound { .. } => "check the path",
+            Unreadable(_) => "check the path and the file's permissions",
+            Directory => return format!("write {name}/ to attach a listing of it"),
+            NotRegular => "save it to a file first, or pipe it to standard input",
+            OutsideProject => "write it from the project root, or attach the file with --file",
+            TooManyReferences { .. } => {
+                "mention fewer files, or let the model read them with its tools"
+            }
+            Denied { .. } | PrivateKey => {
+                "attach a copy without the secrets, or pass --allow-denied"
+            }
+            SourceTooLarge { .. } | Endless { .. } => "attach a smaller part of it",
+            RemoteUrl { .. } => "download the file and attach that",
+            InvalidUrl { .. } => "use an absolute file: URL or a data: URL",
+            InvalidBase64 => "send standard base64 with no prefix",
+            MediaTypeMismatch { detected, .. } => return format!("declare it as {detected}"),
+            NotAnImage { .. } => "get the real image; to attach text, give it a name that says so",
+            Foreign(_) => "pass --convert to have it converted",
+            KnownBinary { .. } => "convert it to text, PNG or JPEG first",
+            UnknownBinary | BadEncoding { .. } => "if it is text, save it as UTF-8",
+            TextTooLarge { fits: Some((first, last)), .. } if name != "standard input" => {
+                return format!(
+                    "attach a range such as {name}:{first}-{last}, or keep its end with --tail"
+                );
+            }
+            TextTooLarge { .. } => {
+                "keep its end with --tail, or raise the limits in attachment.text"
+            }
+            InvalidRange { count, .. } => {
+                return format!("give a range from 1 to {count}, first to last");
+            }
+        }
+        .to_owned()
+    }
+}

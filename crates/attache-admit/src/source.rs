@@ -1,0 +1,126 @@
+//! Where attachments come from: paths, URLs, mentions, pastes and raw bytes.
+
+mod deny;
+mod mention;
+mod paste;
+mod project;
+mod range;
+pub(crate) mod spelling;
+pub mod uri;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use attache_model::displayable;
+
+pub use self::deny::Deny;
+pub use self::mention::mention_of;
+pub(crate) use self::mention::mentions;
+pub use self::paste::{Host, unix_newlines};
+pub use self::project::Project;
+pub use self::range::LineRange;
+
+/// Something to attach, not yet read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Attachment {
+    /// Where its bytes are.
+    pub source: Source,
+    /// What to call it, in place of its file name.
+    pub name: Option<String>,
+    /// What to tell the model of it.
+    pub description: Option<String>,
+}
+
+/// Where an attachment's bytes are.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Source {
+    /// A file that the user named, anywhere. With a trailing `/`, a folder to list.
+    Path {
+        /// Absolute, or relative to the working directory.
+        path: PathBuf,
+        /// The lines to keep.
+        lines: Option<LineRange>,
+    },
+    /// A file that must lie inside the project. With a trailing `/`, a folder to list.
+    ProjectPath {
+        /// Relative to the project root.
+        path: PathBuf,
+        /// The lines to keep.
+        lines: Option<LineRange>,
+    },
+    /// A `file:` or `data:` URL. No other is ever fetched.
+    Url(String),
+    /// Bytes in hand, such as the clipboard's.
+    Bytes {
+        /// The contents.
+        bytes: Vec<u8>,
+        /// The media type that came with them. An image type must agree with the bytes.
+        declared: Option<String>,
+    },
+    /// A clipboard's picture. BMP and TIFF are taken too, since they are only its transport.
+    Clipboard {
+        /// The contents.
+        bytes: Vec<u8>,
+        /// The media type that it was offered as, which must agree with the bytes.
+        declared: String,
+    },
+    /// Base64 text, whose length is checked before it is decoded.
+    Base64 {
+        /// The contents.
+        data: String,
+        /// As for [`Source::Bytes`].
+        declared: Option<String>,
+    },
+    /// A program's output. Terminal colour codes are removed from it.
+    Piped(Vec<u8>),
+}
+
+impl From<Source> for Attachment {
+    fn from(source: Source) -> Self {
+        Self { source, name: None, description: None }
+    }
+}
+
+impl Attachment {
+    /// A whole file.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        Source::Path { path: path.into(), lines: None }.into()
+    }
+
+    /// Reads a command-line argument: a path, `PATH:20-60`, or a URL. A file that is really named
+    /// like one of the others wins.
+    pub fn from_argument(argument: &OsStr) -> Self {
+        let Some(text) = argument.to_str().filter(|_| !Path::new(argument).exists()) else {
+            return Self::path(argument);
+        };
+        if uri::is_url(text) {
+            return Source::Url(text.to_owned()).into();
+        }
+        match LineRange::split_suffix(text) {
+            Some((path, lines)) => Source::Path { path: path.into(), lines: Some(lines) }.into(),
+            None => Self::path(text),
+        }
+    }
+
+    /// Gives it a name.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// How the user would recognise it in a message.
+    pub fn label(&self) -> String {
+        let label = match (&self.name, &self.source) {
+            (Some(name), _) => name.into(),
+            (None, Source::Path { path, .. } | Source::ProjectPath { path, .. }) => {
+                path.to_string_lossy()
+            }
+            (None, Source::Url(url)) if uri::is_data_url(url) => "the data: URL".into(),
+            (None, Source::Url(url)) => url.into(),
+            (None, Source::Bytes { .. } | Source::Base64 { .. }) => "the attached data".into(),
+            (None, Source::Clipboard { .. }) => "the clipboard".into(),
+            (None, Source::Piped(_)) => "standard input".into(),
+        };
+        displayable(&label, 1024)
+    }
+}

@@ -1,0 +1,26 @@
+//! What Attaché's crates speak of: parts and the objects that they refer to, conversations, names,
+//! error codes and remedies.
+//!
+//! These types are also what is stored and exported, so their serialised form only ever grows.
+//! Nothing here reads a file, decodes an image or knows a provider.
+
+mod answer;
+mod conversation;
+mod media_type;
+mod name;
+mod part;
+mod picture;
+mod reference;
+mod report;
+
+pub use answer::{Answer, Output, OutputKind, Stop, ToolCall, Usage};
+pub use conversation::{Conversation, Entry, Message, NamedId, Position, ToolSpec};
+pub use media_type::{declared_format, essence};
+pub use name::{DisplayName, displayable, printable};
+pub use part::{
+    Extent, ImagePart, InlineContent, InlinePart, Link, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS,
+    Origin, Part, TextKind, TextPart,
+};
+pub use picture::{Changes, Format, Size};
+pub use reference::{AttachmentId, ImageRef, Reference, Role};
+pub use report::{Explain, Notice, Report, human_bytes};

@@ -1,0 +1,172 @@
+//! From a stored conversation to the exact body of a request that the route accepts.
+
+mod error;
+mod label;
+mod layout;
+mod learned;
+mod overflow;
+mod pictures;
+pub mod plan;
+mod project;
+mod recovery;
+mod rendition;
+
+use std::sync::Arc;
+
+use attache_image::{Format, Policy, Size};
+use attache_model::{Conversation, DisplayName, Notice, Position};
+use attache_store::ObjectStore;
+use attache_wire::{Request, Route, base64_len};
+
+use self::pictures::Pictures;
+use self::plan::{Room, Step};
+use self::rendition::Renderer;
+
+pub use self::error::RequestError;
+pub(crate) use self::label::resized;
+pub use self::layout::Layout;
+pub(crate) use self::learned::{Learned, capped};
+pub use self::overflow::context_of;
+pub use self::recovery::MAX_REPLANS;
+pub(crate) use self::recovery::replanned;
+pub(crate) use self::rendition::admit_for_route;
+
+/// Assembles requests for one route.
+#[derive(Clone, Copy)]
+pub struct Assembler<'a> {
+    store: &'a dyn ObjectStore,
+    admission: &'a Policy,
+    route: &'a Route,
+}
+
+/// A request that is ready to send.
+#[derive(Debug, Clone)]
+pub struct Assembled {
+    /// The exact bytes to post.
+    pub body: Vec<u8>,
+    /// Keep this if the provider accepts the body, and assemble the next request from it.
+    pub layout: Layout,
+    /// The images in the body, in order.
+    pub images: Vec<SentImage>,
+    /// What the user should be told.
+    pub notices: Vec<Notice>,
+    /// The estimated input tokens. Images count by their dimensions.
+    pub tokens: u64,
+    request: Request,
+    /// What was known before this request, which [`Self::layout`] takes to be accepted.
+    learned_before: Learned,
+}
+
+/// An image exactly as the model gets it.
+#[derive(Debug, Clone)]
+pub struct SentImage {
+    /// The part that it shows, or is a tile of.
+    pub position: Position,
+    /// The part's name.
+    pub name: DisplayName,
+    /// The file.
+    pub bytes: Arc<Vec<u8>>,
+    /// PNG or JPEG.
+    pub format: Format,
+    /// Its dimensions.
+    pub size: Size,
+    /// Its estimated cost.
+    pub tokens: u64,
+    /// Whether no accepted request to this route has held it yet.
+    pub is_new: bool,
+    /// Whether the user attached it in the running turn.
+    pub is_current: bool,
+    /// Whether it is from an earlier turn, or a tool's result that the model has seen.
+    pub is_older: bool,
+}
+
+impl<'a> Assembler<'a> {
+    /// An assembler that reads images from `store`. `admission` bounds which of them may be
+    /// decoded again.
+    pub fn new(store: &'a dyn ObjectStore, admission: &'a Policy, route: &'a Route) -> Self {
+        Self { store, admission, route }
+    }
+
+    /// Checks only that the route takes images, if the conversation would send any. It reads no file.
+    pub fn check_capability(
+        &self,
+        conversation: &Conversation,
+        layout: &Layout,
+    ) -> Result<(), RequestError> {
+        Pictures::find(conversation, layout).check_vision(self.route)
+    }
+
+    /// Fits the conversation to the route. What `layout` says was sent before is sent again byte
+    /// for byte, unless a limit forces a change, which a notice then reports.
+    ///
+    /// This reads files and may resize images, so keep it off an async reactor.
+    pub fn assemble(
+        &self,
+        conversation: &Conversation,
+        layout: &Layout,
+    ) -> Result<Assembled, RequestError> {
+        let assembled = self.fit(conversation, layout)?;
+        let results = overflow::results_to_elide(conversation, &assembled, context_of(self.route));
+        if results.is_empty() {
+            return Ok(assembled);
+        }
+        let mut layout = layout.clone();
+        layout.elided.extend(&results);
+        let mut assembled = self.fit(conversation, &layout)?;
+        assembled.notices.push(overflow::notice(results.len()));
+        Ok(assembled)
+    }
+
+    /// Brings the images within the route's limits.
+    fn fit(&self, conversation: &Conversation, layout: &Layout) -> Result<Assembled, RequestError> {
+        let route = self.route;
+        let mut pictures = Pictures::find(conversation, layout);
+        pictures.check_vision(route)?;
+        let renderer = Renderer::new(self, layout);
+        let budget = layout.learned.budget(route);
+        let max_images = layout.learned.max_images(route);
+
+        loop {
+            pictures.render(&renderer, Room { images: max_images, bytes: budget })?;
+            let projected = project::project(conversation, &pictures, layout, route);
+            let images = pictures.sent(route, layout);
+            let image_bytes: u64 =
+                images.iter().map(|image| base64_len(image.bytes.len() as u64)).sum();
+            let text_bytes = projected.request.body_len(route).saturating_sub(image_bytes);
+            let limit = route.limits.max_request_bytes;
+            let too_large = RequestError::BodyTooLarge { bytes: text_bytes + image_bytes, limit };
+            let bytes = layout.learned.room_beside(route, text_bytes);
+
+            match plan::next_step(&pictures.loads(), Room { images: max_images, bytes }) {
+                Step::Send if text_bytes <= limit => {
+                    return Ok(Assembled {
+                        body: projected.request.to_body(route),
+                        layout: Layout {
+                            sent: pictures.sizings(),
+                            prefix: Some(projected.prefix),
+                            reasoning_after: projected.reasoning_after,
+                            learned: layout.learned.having_accepted(images.len()),
+                            ..layout.clone()
+                        },
+                        notices: pictures.notices(&renderer, layout),
+                        tokens: text_tokens(text_bytes)
+                            + images.iter().map(|image| image.tokens).sum::<u64>(),
+                        images,
+                        request: projected.request,
+                        learned_before: layout.learned,
+                    });
+                }
+                Step::Send | Step::TooLarge => return Err(too_large),
+                Step::TooMany(count) => {
+                    return Err(RequestError::TooManyImages { count, limit: max_images });
+                }
+                Step::Change(change) => pictures.apply(change),
+            }
+        }
+    }
+}
+
+/// A rough count of the tokens in this many bytes of English or code.
+pub fn text_tokens(bytes: u64) -> u64 {
+    bytes.div_ceil(4)
+}

@@ -1,0 +1,60 @@
+//! Why no acceptable request can be made.
+
+use attache_image::ImageError;
+use attache_model::{AttachmentId, DisplayName, Explain};
+use attache_store::StoreError;
+
+/// A permanent failure, found before anything is sent.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum RequestError {
+    #[error("{model} does not take images, and {name} is one{}", if *in_history { " from earlier in this session" } else { "" })]
+    UnsupportedCapability { model: String, name: DisplayName, in_history: bool },
+    #[error("the prompt has {count} images, exceeding the model's limit of {limit} in a request")]
+    TooManyImages { count: usize, limit: usize },
+    #[error("the request would be {bytes} bytes, exceeding the model's {limit}-byte limit")]
+    BodyTooLarge { bytes: u64, limit: u64 },
+    #[error("{name} ({id}) cannot be prepared for this model: {source}")]
+    Derive { id: AttachmentId, name: DisplayName, source: ImageError },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl RequestError {
+    /// The stored image that is at fault, if it is one image.
+    pub fn object(&self) -> Option<AttachmentId> {
+        match self {
+            Self::Derive { id, .. } => Some(*id),
+            Self::Store(error) => error.object(),
+            _ => None,
+        }
+    }
+}
+
+impl Explain for RequestError {
+    fn code(&self) -> &'static str {
+        match self {
+            Self::UnsupportedCapability { .. } => "unsupported_capability",
+            Self::TooManyImages { .. } => "too_many_images",
+            Self::BodyTooLarge { .. } => "request_too_large",
+            Self::Derive { source, .. } => source.code(),
+            Self::Store(error) => error.code(),
+        }
+    }
+
+    fn hint(&self) -> String {
+        match self {
+            Self::UnsupportedCapability { .. } => {
+                "choose a model with image input, or set \"input\": [\"text\", \"image\"] on this one if it has it"
+            }
+            Self::TooManyImages { .. } => "spread the images over several prompts",
+            Self::BodyTooLarge { .. } => "attach less at once",
+            Self::Derive { source: ImageError::EncodedTooLarge { .. }, .. } => {
+                "raise the model's max_image_base64_bytes"
+            }
+            Self::Derive { .. } => "raise attachment.image.max_pixels, max_width and max_height to what admitted it",
+            Self::Store(error) => return error.hint(),
+        }
+        .to_owned()
+    }
+}

@@ -1,0 +1,247 @@
+//! The images of a conversation while a request is being planned.
+
+use attache_image::ImageError;
+use attache_model::{
+    Conversation, DisplayName, ImagePart, ImageRef, InlinePart, Message, Notice, Part, Position,
+};
+use attache_wire::{Route, base64_len};
+
+use super::label::name_list;
+use super::layout::{Layout, Sizing};
+use super::plan::{Change, Load, Rank, Room};
+use super::rendition::{Renderer, Rendition};
+use super::{RequestError, SentImage};
+
+/// The images that may be sent, oldest first. Those that are labels already are not among them.
+pub(super) struct Pictures<'a>(Vec<Picture<'a>>);
+
+pub(super) struct Picture<'a> {
+    position: Position,
+    name: DisplayName,
+    pixels: Pixels<'a>,
+    rank: Rank,
+    /// How it was last sent.
+    before: Sizing,
+    sizing: Sizing,
+    pub state: State,
+}
+
+enum Pixels<'a> {
+    Stored(&'a ImagePart),
+    Inline(&'a InlinePart),
+}
+
+pub(super) enum State {
+    Unread,
+    Shown { pieces: Vec<Rendition>, flattened: bool },
+    Label,
+    Undecodable(ImageError),
+}
+
+impl<'a> Pictures<'a> {
+    pub(super) fn find(conversation: &'a Conversation, layout: &Layout) -> Self {
+        let entries = &conversation.entries;
+        let last_answer =
+            entries.iter().rfind(|entry| matches!(entry.message, Message::Assistant { .. }));
+        let mut pictures = Vec::new();
+        for entry in entries {
+            if entry.failed || layout.elided.contains(&entry.seq) {
+                continue;
+            }
+            let is_seen = last_answer.is_some_and(|answer| entry.seq < answer.seq);
+            let rank = match entry.message {
+                _ if entry.seq < conversation.turn_start => Rank::Older,
+                Message::User { .. } if is_seen => Rank::SeenPrompt,
+                Message::User { .. } => Rank::Prompt,
+                _ if is_seen => Rank::Older,
+                _ => Rank::ToolOutput,
+            };
+            for (position, part) in
+                entry.parts().filter(|(position, _)| !conversation.detached.contains(position))
+            {
+                let Some(sizing) = layout.sizing(position) else { continue };
+                let (pixels, name) = match part {
+                    Part::Image(image) => {
+                        (Pixels::Stored(image), image.attachment.filename.clone())
+                    }
+                    Part::Inline { row } if part.is_image() => {
+                        (Pixels::Inline(row), row.name().unwrap_or_default())
+                    }
+                    _ => continue,
+                };
+                pictures.push(Picture {
+                    position,
+                    name,
+                    pixels,
+                    rank,
+                    before: sizing,
+                    sizing,
+                    state: State::Unread,
+                });
+            }
+        }
+        Self(pictures)
+    }
+
+    pub(super) fn check_vision(&self, route: &Route) -> Result<(), RequestError> {
+        match self.0.last() {
+            Some(newest) if route.vision != Some(true) => {
+                Err(RequestError::UnsupportedCapability {
+                    model: route.id(),
+                    name: newest.name.clone(),
+                    in_history: !newest.rank.is_prompt(),
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads images from the newest back. Once `room` is overfull the older ones must give way
+    /// whatever their size, so they are never read.
+    pub(super) fn render(
+        &mut self,
+        renderer: &Renderer<'_>,
+        room: Room,
+    ) -> Result<(), RequestError> {
+        let mut used = Room { images: 0, bytes: 0 };
+        for picture in self.0.iter_mut().rev() {
+            let overfull = used.images > room.images || used.bytes > room.bytes;
+            if matches!(picture.state, State::Unread) && !(overfull && picture.rank == Rank::Older)
+            {
+                picture.state = picture.render(renderer)?;
+            }
+            used.images += picture.pieces().len();
+            used.bytes += picture
+                .pieces()
+                .iter()
+                .map(|piece| base64_len(piece.bytes.len() as u64))
+                .sum::<u64>();
+        }
+        Ok(())
+    }
+
+    pub(super) fn loads(&self) -> Vec<Load> {
+        let load = |picture: &Picture<'_>| Load {
+            rank: picture.rank,
+            pieces: match picture.state {
+                State::Unread => vec![0],
+                _ => picture
+                    .pieces()
+                    .iter()
+                    .map(|piece| base64_len(piece.bytes.len() as u64))
+                    .collect(),
+            },
+        };
+        self.0.iter().map(load).collect()
+    }
+
+    pub(super) fn apply(&mut self, change: Change) {
+        match change {
+            Change::Label(indices) => {
+                indices.into_iter().for_each(|index| self.0[index].state = State::Label)
+            }
+            Change::Untile(index) => {
+                (self.0[index].sizing.untiled, self.0[index].state) = (true, State::Unread);
+            }
+            Change::Shrink(indices, cap) => indices.into_iter().for_each(|index| {
+                (self.0[index].sizing.max_base64_bytes, self.0[index].state) =
+                    (Some(cap), State::Unread);
+            }),
+        }
+    }
+
+    pub(super) fn get(&self, position: Position) -> Option<&Picture<'a>> {
+        self.0
+            .binary_search_by_key(&position, |picture| picture.position)
+            .ok()
+            .map(|index| &self.0[index])
+    }
+
+    pub(super) fn sent(&self, route: &Route, layout: &Layout) -> Vec<SentImage> {
+        let pieces = self
+            .0
+            .iter()
+            .flat_map(|picture| picture.pieces().iter().map(move |piece| (picture, piece)));
+        let describe = |(picture, piece): (&Picture<'_>, &Rendition)| SentImage {
+            position: picture.position,
+            name: picture.name.clone(),
+            bytes: piece.bytes.clone(),
+            format: piece.format,
+            size: piece.size,
+            tokens: route.image_tokens.estimate(piece.size.width, piece.size.height),
+            is_new: layout.is_new(picture.position),
+            is_current: picture.rank.is_prompt(),
+            is_older: picture.rank == Rank::Older,
+        };
+        pieces.map(describe).collect()
+    }
+
+    pub(super) fn sizings(&self) -> Vec<(Position, Sizing)> {
+        let shown = self.0.iter().filter(|picture| !picture.pieces().is_empty());
+        shown.map(|picture| (picture.position, picture.sizing)).collect()
+    }
+
+    /// What has changed since the last request.
+    pub(super) fn notices(&self, renderer: &Renderer<'_>, layout: &Layout) -> Vec<Notice> {
+        let names = |chosen: &dyn Fn(&Picture<'_>) -> bool| {
+            Some(name_list(self.0.iter().filter(|p| chosen(p)).map(|p| &p.name)))
+                .filter(|names| !names.is_empty())
+        };
+        let labelled = names(&|p| matches!(p.state, State::Label)).map(|names| {
+            Notice::new(
+                "images_labelled",
+                format!("to stay within the model's limits, labels now stand in for {names}"),
+            )
+        });
+        let untiled = names(&|p| p.sizing.untiled != p.before.untiled).map(|names| {
+            Notice::new("tiles_dropped", format!("the tiles of {names} do not fit the request, so the model gets the whole picture, scaled down"))
+        });
+        let is_newly_reduced = |picture: &Picture<'_>| {
+            layout.is_new(picture.position)
+                && matches!(picture.pixels, Pixels::Stored(image) if renderer.is_over_learned_limit(&image.attachment))
+        };
+        let shrunk = names(&|p| {
+            p.sizing.max_base64_bytes != p.before.max_base64_bytes || is_newly_reduced(p)
+        })
+        .map(|names| {
+            Notice::new(
+                "images_shrunk",
+                format!("to fit the request, the model gets a smaller copy of {names}"),
+            )
+        });
+        let undecodable = self.0.iter().filter_map(|picture| match &picture.state {
+            State::Undecodable(error) => {
+                Some(Notice::new(error.code(), format!("{} is left out: {error}", picture.name)))
+            }
+            _ => None,
+        });
+        [labelled, untiled, shrunk].into_iter().flatten().chain(undecodable).collect()
+    }
+}
+
+impl Picture<'_> {
+    fn pieces(&self) -> &[Rendition] {
+        if let State::Shown { pieces, .. } = &self.state { pieces } else { &[] }
+    }
+
+    fn render(&self, renderer: &Renderer<'_>) -> Result<State, RequestError> {
+        Ok(match self.pixels {
+            Pixels::Stored(image) => {
+                let whole = image.tiles.is_empty() || self.sizing.untiled;
+                let objects: &[ImageRef] =
+                    if whole { std::slice::from_ref(&image.attachment) } else { &image.tiles };
+                let pieces = objects
+                    .iter()
+                    .map(|object| renderer.stored(object, image.transparent, self.sizing));
+                State::Shown {
+                    pieces: pieces.collect::<Result<_, _>>()?,
+                    flattened: image.transparent && renderer.flattens(),
+                }
+            }
+            Pixels::Inline(row) => match renderer.inline(row, self.sizing) {
+                Ok(piece) => State::Shown { pieces: vec![piece], flattened: false },
+                Err(error) => State::Undecodable(error),
+            },
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! Projects stored messages into the provider-neutral request.
+
+use std::collections::HashSet;
+
+use attache_model::{Answer, Conversation, Entry, Message};
+use attache_wire::{self as wire, Block, Image, Output, OutputKind, Request, Route, ToolResult};
+use sha2::{Digest, Sha256};
+
+use super::label;
+use super::layout::{Layout, Prefix};
+use super::pictures::{Pictures, State};
+
+const NO_RESULT: &str = "The call was interrupted before it gave a result.";
+
+pub(super) struct Projected {
+    pub request: Request,
+    pub prefix: Prefix,
+    pub reasoning_after: u64,
+}
+
+/// Every tool call gets exactly one result, however the turn that made it ended.
+///
+/// Signed reasoning is bound to all that came before it. So everything projected is also hashed,
+/// and if the part that was sent before no longer hashes the same, for whatever reason, the
+/// reasoning up to here is dropped for good.
+pub(super) fn project(
+    conversation: &Conversation,
+    pictures: &Pictures<'_>,
+    layout: &Layout,
+    route: &Route,
+) -> Projected {
+    let tools = if route.tools { conversation.tools.clone() } else { Vec::new() };
+    let mut projector = Projector {
+        conversation,
+        pictures,
+        layout,
+        call_ids: HashSet::new(),
+        open_calls: Vec::new(),
+        can_read: tools.iter().any(|tool| tool.name == "read"),
+        messages: Vec::new(),
+        answers: Vec::new(),
+        images: 0,
+        hasher: Sha256::new_with_prefix(&conversation.system),
+    };
+    for tool in &tools {
+        projector.hasher.update(
+            [&tool.name, &tool.description, &tool.parameters.to_string()]
+                .map(String::as_str)
+                .concat(),
+        );
+    }
+
+    let mut unchanged = false;
+    let route_id = route.id();
+    for entry in conversation.entries.iter().filter(|entry| !layout.omitted.contains(&entry.seq)) {
+        projector.push(entry, &route_id);
+        if let Some(prefix) = layout.prefix.as_ref().filter(|prefix| prefix.through == entry.seq) {
+            unchanged = prefix.digest == projector.digest();
+        }
+    }
+
+    let through = conversation.entries.last().map_or(0, |entry| entry.seq);
+    let reasoning_after = if unchanged { layout.reasoning_after } else { through };
+    let prefix = Prefix { through, digest: projector.digest() };
+    let Projector { mut messages, answers, .. } = projector;
+    for (_, index) in answers.into_iter().filter(|(seq, _)| *seq <= reasoning_after) {
+        if let wire::Message::Assistant(outputs) = &mut messages[index] {
+            outputs.iter_mut().for_each(|output| output.replay = None);
+        }
+    }
+    Projected {
+        request: Request { system: conversation.system.clone(), tools, messages },
+        prefix,
+        reasoning_after,
+    }
+}
+
+struct Projector<'a> {
+    conversation: &'a Conversation,
+    pictures: &'a Pictures<'a>,
+    layout: &'a Layout,
+    /// Every call id that has been sent.
+    call_ids: HashSet<String>,
+    /// The stored ids of the last answer's calls, in order, until each has its result.
+    open_calls: Vec<Option<String>>,
+    can_read: bool,
+    messages: Vec<wire::Message>,
+    /// The sequence number of each answer, and its index in `messages`.
+    answers: Vec<(u64, usize)>,
+    images: usize,
+    hasher: Sha256,
+}
+
+impl Projector<'_> {
+    fn push(&mut self, entry: &Entry, route_id: &str) {
+        self.hasher.update(entry.seq.to_le_bytes());
+        match &entry.message {
+            Message::User { .. } => {
+                let blocks = self.blocks(entry);
+                self.push_user(blocks);
+            }
+            Message::Summary { text, attachments, .. } => {
+                let block = self.text(label::summary(text, attachments));
+                self.push_user(vec![block]);
+            }
+            Message::Assistant { model, reply } => {
+                self.push_answer(entry.seq, reply, model == route_id)
+            }
+            Message::Tool { call_id, is_error, .. } => {
+                let mut blocks = if self.layout.elided.contains(&entry.seq) {
+                    vec![self.text(label::ELIDED.to_owned())]
+                } else {
+                    self.blocks(entry)
+                };
+                if blocks.is_empty() {
+                    blocks.push(Block::Text("(no output)".to_owned()));
+                }
+                let index = self.open_calls.iter().position(|open| open.as_ref() == Some(call_id));
+                if let (Some(index), Some(wire::Message::ToolResults(results))) =
+                    (index, self.messages.last_mut())
+                {
+                    (results[index].blocks, results[index].is_error) = (blocks, *is_error);
+                    self.open_calls[index] = None;
+                }
+            }
+        }
+    }
+
+    fn push_answer(&mut self, seq: u64, reply: &Answer, is_own: bool) {
+        if reply.outputs.iter().all(|output| output.text().is_none() && output.call().is_none()) {
+            return;
+        }
+        if self.messages.is_empty() {
+            self.push_user(Vec::new());
+        }
+        self.open_calls = reply.calls().map(|call| Some(call.id.clone())).collect();
+        let (mut outputs, mut results) = (reply.outputs.clone(), Vec::new());
+        for Output { kind, replay } in &mut outputs {
+            replay.take_if(|_| !is_own);
+            let OutputKind::ToolCall(call) = kind else { continue };
+            // Some servers reuse ids, and others refuse a conversation in which one recurs.
+            if !self.call_ids.insert(call.id.clone()) {
+                call.id += &format!("_{seq}_{}", results.len());
+            }
+            let blocks = vec![Block::Text(NO_RESULT.to_owned())];
+            results.push(ToolResult {
+                call_id: call.id.clone(),
+                name: call.name.clone(),
+                blocks,
+                is_error: true,
+            });
+        }
+        self.answers.push((seq, self.messages.len()));
+        self.messages.push(wire::Message::Assistant(outputs));
+        self.messages.extend((!results.is_empty()).then_some(wire::Message::ToolResults(results)));
+    }
+
+    /// A prompt that was never answered runs on into the next, since roles must alternate.
+    fn push_user(&mut self, blocks: Vec<Block>) {
+        match self.messages.last_mut() {
+            Some(wire::Message::User(earlier)) => earlier.extend(blocks),
+            _ if blocks.is_empty() => {
+                self.messages.push(wire::Message::User(vec![Block::Text("(empty)".to_owned())]))
+            }
+            _ => self.messages.push(wire::Message::User(blocks)),
+        }
+    }
+
+    fn blocks(&mut self, entry: &Entry) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        let mut number = 0;
+        for (position, part) in entry.parts() {
+            let is_image = part.is_image();
+            number += usize::from(is_image && !part.is_page());
+            let state = self.pictures.get(position).map(|picture| &picture.state);
+            let text = match state {
+                Some(State::Shown { pieces, flattened }) => {
+                    label::shown(number, part, pieces, *flattened)
+                }
+                _ if self.conversation.detached.contains(&position) => {
+                    label::withheld(part, "the user removed it")
+                }
+                _ if (entry.failed && part.name().is_some())
+                    || self.layout.rejected.contains(&position) =>
+                {
+                    label::withheld(part, "the provider rejected it")
+                }
+                _ if is_image => label::evicted(number, part, self.can_read),
+                _ => part.to_text(),
+            };
+            if !text.trim().is_empty() {
+                blocks.push(self.text(text));
+            }
+            let Some(State::Shown { pieces, .. }) = state else { continue };
+            for piece in pieces {
+                self.hasher.update(&piece.key);
+                let media_type = piece.format.media_type();
+                blocks.push(Block::Image(Image {
+                    media_type,
+                    bytes: piece.bytes.clone(),
+                    tag: self.images,
+                }));
+                self.images += 1;
+            }
+        }
+        blocks
+    }
+
+    fn text(&mut self, text: String) -> Block {
+        self.hasher.update(&text);
+        Block::Text(text)
+    }
+
+    fn digest(&self) -> String {
+        hex::encode(self.hasher.clone().finalize())
+    }
+}

@@ -1,0 +1,207 @@
+//! Objects in a folder.
+//!
+//! ```text
+//! objects/<2 hex>/<digest>                   the only copy of each object
+//! derived/<2 hex>/<digest>-<recipe digest>   copies that are made again when lost
+//! tmp/                                       files being written
+//! ```
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use tempfile::TempPath;
+
+use crate::private_files::{create_private_dir, sync_parent};
+use crate::{ObjectStore, StoreError};
+use attache_model::AttachmentId;
+use sha2::{Digest, Sha256};
+
+const OBJECTS: &str = "objects";
+const DERIVED: &str = "derived";
+const TEMPORARY: &str = "tmp";
+
+/// A private folder of objects, each named by its digest. Any number of processes may share one.
+#[derive(Debug, Clone)]
+pub struct Store {
+    root: PathBuf,
+}
+
+/// A file in the store, as collection sees it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredFile {
+    /// Its path below the store's root.
+    pub path: String,
+    /// The object that it is or was derived from. `None` for an unfinished write.
+    pub id: Option<AttachmentId>,
+}
+
+impl StoredFile {
+    /// Whether it is an object, rather than something that can be made again.
+    pub fn is_object(&self) -> bool {
+        self.path.starts_with(OBJECTS)
+    }
+}
+
+/// An object that is safely on disk but not yet in the store. Dropping it removes it.
+#[derive(Debug)]
+pub struct Staged {
+    id: AttachmentId,
+    file: TempPath,
+}
+
+impl Store {
+    /// The store in `root`, which is created on the first write.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// Writes `bytes`, whose digest is `id`, safely to disk without making them an object yet.
+    pub fn stage(&self, id: AttachmentId, bytes: &[u8]) -> Result<Staged, StoreError> {
+        let file = self.write_temporary(&[bytes], File::sync_all);
+        Ok(Staged { id, file: file.map_err(|error| StoreError::io("write", TEMPORARY, &error))? })
+    }
+
+    /// Moves staged objects into the store, durably.
+    pub fn publish_staged(&self, staged: Vec<Staged>) -> Result<(), StoreError> {
+        let mut shards = BTreeMap::new();
+        for Staged { id, file } in staged {
+            let path = sharded(OBJECTS, id);
+            rename(file, &self.root.join(&path))
+                .map_err(|error| StoreError::io("write", &path, &error))?;
+            shards.insert(id.hex()[..2].to_owned(), path);
+        }
+        shards.values().try_for_each(|path| {
+            sync_parent(&self.root.join(path))
+                .map_err(|error| StoreError::io("write", path, &error))
+        })
+    }
+
+    /// Every object, derived copy and unfinished write.
+    pub fn files(&self) -> Result<Vec<StoredFile>, StoreError> {
+        let mut files: Vec<_> =
+            self.list(TEMPORARY)?.into_iter().map(|path| StoredFile { path, id: None }).collect();
+        for shard in [self.list(OBJECTS)?, self.list(DERIVED)?].concat() {
+            for path in self.list(&shard)? {
+                // A file that we did not name is not ours to collect.
+                let id =
+                    path.get(shard.len() + 1..shard.len() + 65).and_then(AttachmentId::from_hex);
+                files.extend(id.map(|id| StoredFile { path, id: Some(id) }));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Removes a file unless it was written or renewed after `cutoff`. Gives the bytes freed.
+    pub fn remove_if_older(
+        &self,
+        file: &StoredFile,
+        cutoff: SystemTime,
+    ) -> Result<Option<u64>, StoreError> {
+        let path = self.root.join(&file.path);
+        let remove = || {
+            let metadata = fs::symlink_metadata(&path)?;
+            let stale = metadata.modified()? <= cutoff;
+            stale.then(|| fs::remove_file(&path).map(|()| metadata.len())).transpose()
+        };
+        match remove() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            result => result.map_err(|error| StoreError::io("remove", &file.path, &error)),
+        }
+    }
+
+    /// Copies an object from another store.
+    pub fn copy_from(&self, other: &Self, id: AttachmentId) -> Result<(), StoreError> {
+        self.put(id, &other.read_by_id(id)?)
+    }
+
+    fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
+        let paths = fs::read_dir(self.root.join(folder)).and_then(|entries| {
+            entries
+                .map(|entry| Ok(format!("{folder}/{}", entry?.file_name().to_string_lossy())))
+                .collect()
+        });
+        match paths {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(Vec::new())
+            }
+            paths => paths.map_err(|error| StoreError::io("list", folder, &error)),
+        }
+    }
+
+    /// Writes to a temporary file and renames it, so `target` is never seen half written.
+    fn write(&self, target: &Path, pieces: &[&[u8]], flush: Flush) -> io::Result<()> {
+        rename(self.write_temporary(pieces, flush)?, target)
+    }
+
+    fn write_temporary(&self, pieces: &[&[u8]], flush: Flush) -> io::Result<TempPath> {
+        let folder = self.root.join(TEMPORARY);
+        create_private_dir(&folder)?;
+        // Temporary files are created with mode 0600, and removed if anything below fails.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        pieces.iter().try_for_each(|piece| file.write_all(piece))?;
+        flush(file.as_file())?;
+        Ok(file.into_temp_path())
+    }
+}
+
+impl ObjectStore for Store {
+    fn get(&self, id: AttachmentId) -> Result<Option<Vec<u8>>, StoreError> {
+        let path = sharded(OBJECTS, id);
+        match fs::read(self.root.join(&path)) {
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(StoreError::io("read", &path, &error)),
+        }
+    }
+
+    /// A damaged copy is replaced, and a sound one has its grace period renewed.
+    fn put(&self, id: AttachmentId, bytes: &[u8]) -> Result<(), StoreError> {
+        let path = sharded(OBJECTS, id);
+        let target = self.root.join(&path);
+        let renew = || File::options().write(true).open(&target)?.set_modified(SystemTime::now());
+        let sound = fs::read(&target).is_ok_and(|stored| stored == bytes) && renew().is_ok();
+        let written = if sound { Ok(()) } else { self.write(&target, &[bytes], File::sync_all) };
+        // Even a sound copy may come from a process that has not synced its name yet.
+        written
+            .and_then(|()| sync_parent(&target))
+            .map_err(|error| StoreError::io("write", &path, &error))
+    }
+
+    fn contains(&self, id: AttachmentId) -> bool {
+        self.root.join(sharded(OBJECTS, id)).is_file()
+    }
+
+    /// An entry is the copy followed by its digest, so that damage is noticed.
+    fn derived(&self, id: AttachmentId, recipe: &str) -> Option<Vec<u8>> {
+        let mut bytes = fs::read(self.root.join(derived_path(id, recipe))).ok()?;
+        let digest = bytes.split_off(bytes.len().checked_sub(Sha256::output_size())?);
+        (*digest == *Sha256::digest(&bytes)).then_some(bytes)
+    }
+
+    /// The entry is not synced, and a failure is no error.
+    fn cache_derived(&self, id: AttachmentId, recipe: &str, bytes: &[u8]) {
+        let target = self.root.join(derived_path(id, recipe));
+        let _ = self.write(&target, &[bytes, &Sha256::digest(bytes)], |_| Ok(()));
+    }
+}
+
+type Flush = fn(&File) -> io::Result<()>;
+
+fn rename(file: TempPath, target: &Path) -> io::Result<()> {
+    target.parent().map_or(Ok(()), create_private_dir)?;
+    file.persist(target).map_err(|error| error.error)
+}
+
+fn sharded(folder: &str, id: AttachmentId) -> String {
+    let digest = id.hex();
+    format!("{folder}/{}/{digest}", &digest[..2])
+}
+
+fn derived_path(id: AttachmentId, recipe: &str) -> String {
+    format!("{}-{}", sharded(DERIVED, id), hex::encode(&Sha256::digest(recipe)[..16]))
+}

@@ -1,0 +1,65 @@
+//! Why the store could not do what was asked. No message reveals where the store is.
+
+use std::io;
+
+use attache_model::{AttachmentId, DisplayName, Explain};
+
+/// A failure of the object store.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the variants")]
+pub enum StoreError {
+    #[error("the stored copy of {name} ({id}) is missing")]
+    Missing { id: AttachmentId, name: DisplayName },
+    #[error("the stored copy of {name} ({id}) no longer matches its digest")]
+    DigestMismatch { id: AttachmentId, name: DisplayName },
+    #[error("the reference to {name} ({id}) does not describe what is stored")]
+    ReferenceMismatch { id: AttachmentId, name: DisplayName },
+    #[error("cannot {action} {path} in the attachment store: {kind}")]
+    Io { action: &'static str, path: String, kind: io::ErrorKind },
+}
+
+impl StoreError {
+    /// The object that is at fault, if it is one object.
+    pub fn object(&self) -> Option<AttachmentId> {
+        match *self {
+            Self::Missing { id, .. }
+            | Self::DigestMismatch { id, .. }
+            | Self::ReferenceMismatch { id, .. } => Some(id),
+            Self::Io { .. } => None,
+        }
+    }
+
+    /// Keeps only the kind of `error`, since its text may hold an absolute path.
+    pub(crate) fn io(action: &'static str, path: &str, error: &io::Error) -> Self {
+        Self::Io { action, path: path.to_owned(), kind: error.kind() }
+    }
+
+    pub(crate) fn naming(mut self, filename: &DisplayName) -> Self {
+        if let Self::Missing { name, .. } | Self::DigestMismatch { name, .. } = &mut self {
+            name.clone_from(filename);
+        }
+        self
+    }
+}
+
+impl Explain for StoreError {
+    fn code(&self) -> &'static str {
+        match self {
+            Self::Missing { .. } => "missing_object",
+            Self::DigestMismatch { .. } => "digest_mismatch",
+            Self::ReferenceMismatch { .. } => "reference_mismatch",
+            Self::Io { .. } => "store_unavailable",
+        }
+    }
+
+    fn hint(&self) -> String {
+        match self {
+            Self::Missing { .. } | Self::DigestMismatch { .. } => {
+                "attach the same image again to restore it"
+            }
+            Self::ReferenceMismatch { .. } => "use the reference exactly as it was given",
+            Self::Io { .. } => "check that the data folder is writable and its disk has room",
+        }
+        .to_owned()
+    }
+}
