@@ -1,7 +1,7 @@
 //! Content blocks on their way in. ACP and MCP share their shape, and all pass the one admission.
 
 use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource, ResourceLink};
-use attache_engine::content::{Admitted, Admitter, Attachment, Link, Part, Report, Source};
+use attache_engine::content::{Admitted, Admitter, Attachment, Code, Link, Part, Report, Source};
 use percent_encoding::percent_decode_str;
 
 /// Admits a block that the user chose. A `file:` link is read.
@@ -69,7 +69,7 @@ pub(crate) fn admit(block: ContentBlock, admitter: &Admitter) -> Result<Admitted
 
 fn unsupported() -> Report {
     Report::new(
-        "unsupported_format",
+        Code::UnsupportedFormat,
         "audio and other kinds of content are not supported",
         "send text, an image or a file",
     )

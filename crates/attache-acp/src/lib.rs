@@ -17,7 +17,7 @@ use agent_client_protocol::v1::schema::{
 };
 use agent_client_protocol::{Agent, Error, Stdio, on_receive_notification, on_receive_request};
 use attache_engine::Engine;
-use attache_engine::content::Report;
+use attache_engine::content::{Code, Report};
 
 use self::sessions::Sessions;
 
@@ -88,7 +88,7 @@ pub async fn serve(engine: Engine, stop: impl Future<Output = ()>) -> Result<(),
     sessions.close().await;
     ended.map_err(|error| {
         Report::new(
-            "io_error",
+            Code::IoError,
             format!("the connection to the editor failed: {error}"),
             "restart the agent",
         )
@@ -107,7 +107,7 @@ fn capabilities() -> InitializeResponse {
 /// Editors show the message, so it carries the hint too. The data is the typed error.
 fn rpc_error(report: Report) -> Error {
     let code = match report.code.as_str() {
-        "not_found" => -32002,
+        _ if report.code == Code::NotFound => -32002,
         code if code.starts_with("provider_") || code.ends_with("_unavailable") => -32603,
         _ => -32602,
     };

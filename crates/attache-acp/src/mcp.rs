@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{McpServer, McpServerStdio};
 use attache_engine::content::wire::{ToolCall, ToolSpec};
-use attache_engine::content::{Admitted, Admitter, Options, Oversize, Part, Report, displayable};
+use attache_engine::content::{
+    Admitted, Admitter, Code, Options, Oversize, Part, Report, displayable,
+};
 use attache_engine::{SessionId, Toolbox, lock};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, join_all};
@@ -148,7 +150,7 @@ impl Toolbox for Servers {
         let (connection, tool) = self.tools.get()?.get(&call.name)?;
         let failed = |reason: String| {
             Report::new(
-                "tool_failed",
+                Code::ToolFailed,
                 displayable(&reason, 4000),
                 "tell the user, or go on without it",
             )
@@ -156,7 +158,7 @@ impl Toolbox for Servers {
         let work = async move {
             if !self.permitted(call).await {
                 return Err(Report::new(
-                    "permission_denied",
+                    Code::PermissionDenied,
                     "the user did not allow this call",
                     "go on without it",
                 ));

@@ -8,7 +8,7 @@ use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
     self as acp, ContentBlock, SessionConfigOption, SessionUpdate, StopReason,
 };
-use attache_engine::content::{Admitted, Project, Report};
+use attache_engine::content::{Admitted, Code, Project, Report};
 use attache_engine::{
     Engine, EngineError, Session, SessionId, SessionQuery, Status, Submission, Workspace, lock,
 };
@@ -121,7 +121,7 @@ impl Sessions {
             (&*request.config_id.0, request.value)
         else {
             return Err(Report::new(
-                "invalid_request",
+                Code::InvalidRequest,
                 "the only option is the model",
                 "choose a model by its id",
             ));

@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 use attache_image::Policy;
 use attache_model::{
-    DisplayName, Extent, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Notice, Part, TextKind, TextPart,
-    declared_format, displayable, essence,
+    Code, DisplayName, Extent, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Notice, Part, TextKind,
+    TextPart, declared_format, displayable, essence,
 };
 
 use self::kind::Kind;
@@ -207,7 +207,7 @@ impl Admitter {
         if let Some(cut @ (Extent::LastLines { .. } | Extent::LastBytes { .. })) = extent {
             let message =
                 format!("{} is too long, so the model gets {cut}", about.display_name("text"));
-            admitted.notices.push(Notice::new("text_truncated", message));
+            admitted.notices.push(Notice::new(Code::TextTruncated, message));
         }
         admitted.parts.push(about.text(TextKind::File, kept.to_owned(), extent));
         Ok(admitted)

@@ -3,7 +3,7 @@
 use std::io;
 
 use attache_image::ImageError;
-use attache_model::{Explain, displayable};
+use attache_model::{Code, Explain, Remedy, Unit, displayable};
 use attache_store::StoreError;
 
 use crate::admit::{ConvertError, Foreign};
@@ -102,78 +102,85 @@ impl From<io::Error> for Refusal {
 }
 
 impl Explain for AdmitError {
-    fn code(&self) -> &'static str {
+    fn code(&self) -> Code {
         use Refusal::*;
         match &self.reason {
             Image(error) => error.code(),
             Store(error) => error.code(),
             Convert(error) => error.code(),
-            NotFound { .. } => "not_found",
-            Unreadable(_) => "unreadable_file",
-            Directory => "is_directory",
-            NotRegular => "not_regular_file",
-            OutsideProject => "outside_project",
-            TooManyReferences { .. } => "too_many_references",
-            Denied { .. } | PrivateKey => "denied_file",
-            SourceTooLarge { .. } | Endless { .. } => "source_too_large",
-            RemoteUrl { .. } => "unsupported_url",
-            InvalidUrl { .. } => "invalid_url",
-            InvalidBase64 => "invalid_base64",
-            MediaTypeMismatch { .. } => "media_type_mismatch",
-            NotAnImage { .. } | Foreign(_) | KnownBinary { .. } => "unsupported_format",
-            UnknownBinary | BadEncoding { .. } => "not_text",
-            TextTooLarge { .. } => "text_too_large",
-            InvalidRange { .. } => "invalid_range",
+            NotFound { .. } => Code::NotFound,
+            Unreadable(_) => Code::UnreadableFile,
+            Directory => Code::IsDirectory,
+            NotRegular => Code::NotRegularFile,
+            OutsideProject => Code::OutsideProject,
+            TooManyReferences { .. } => Code::TooManyReferences,
+            Denied { .. } | PrivateKey => Code::DeniedFile,
+            SourceTooLarge { .. } | Endless { .. } => Code::SourceTooLarge,
+            RemoteUrl { .. } => Code::UnsupportedUrl,
+            InvalidUrl { .. } => Code::InvalidUrl,
+            InvalidBase64 => Code::InvalidBase64,
+            MediaTypeMismatch { .. } => Code::MediaTypeMismatch,
+            NotAnImage { .. } | Foreign(_) | KnownBinary { .. } => Code::UnsupportedFormat,
+            UnknownBinary | BadEncoding { .. } => Code::NotText,
+            TextTooLarge { .. } => Code::TextTooLarge,
+            InvalidRange { .. } => Code::InvalidRange,
         }
     }
 
-    fn hint(&self) -> String {
+    fn remedies(&self) -> Vec<Remedy> {
         use Refusal::*;
         let name = &self.attachment;
+        let attachment = name.clone();
+        let advice = |text: &str| vec![Remedy::advice(text)];
         match &self.reason {
-            Image(error) => error.hint(),
-            Store(error) => return error.hint(),
+            Image(error) => error.remedies(),
+            Store(error) => error.remedies(),
             Convert(error) => {
-                return error.hint(LineRange::split_suffix(name).map_or(name, |(path, _)| path));
+                vec![error.remedy(LineRange::split_suffix(name).map_or(name, |(path, _)| path))]
             }
             NotFound { near } if !near.is_empty() => {
-                return format!("did you mean {}?", near.join(" or "));
+                advice(&format!("did you mean {}?", near.join(" or ")))
             }
-            NotFound { .. } if name.starts_with('@') => {
-                "mentions start at the project root; put the word in backticks if it is not a file"
-            }
-            NotFound { .. } => "check the path",
-            Unreadable(_) => "check the path and the file's permissions",
-            Directory => return format!("write {name}/ to attach a listing of it"),
-            NotRegular => "save it to a file first, or pipe it to standard input",
-            OutsideProject => "write it from the project root, or attach the file with --file",
+            NotFound { .. } if name.starts_with('@') => advice(
+                "mentions start at the project root; put the word in backticks if it is not a file",
+            ),
+            NotFound { .. } => advice("check the path"),
+            Unreadable(_) => advice("check the path and the file's permissions"),
+            Directory => advice(&format!("write {name}/ to attach a listing of it")),
+            NotRegular => advice("save it to a file first"),
+            OutsideProject => vec![
+                Remedy::advice("write it from the project root"),
+                Remedy::AttachDirectly { attachment },
+            ],
             TooManyReferences { .. } => {
-                "mention fewer files, or let the model read them with its tools"
+                advice("mention fewer files, or let the model read them with its tools")
             }
-            Denied { .. } | PrivateKey => {
-                "attach a copy without the secrets, or pass --allow-denied"
+            Denied { .. } | PrivateKey => vec![
+                Remedy::advice("attach a copy without the secrets"),
+                Remedy::AllowDenied { attachment },
+            ],
+            SourceTooLarge { .. } | Endless { .. } => advice("attach a smaller part of it"),
+            RemoteUrl { .. } => advice("download the file and attach that"),
+            InvalidUrl { .. } => advice("use an absolute file: URL or a data: URL"),
+            InvalidBase64 => advice("send standard base64 with no prefix"),
+            MediaTypeMismatch { detected, .. } => advice(&format!("declare it as {detected}")),
+            NotAnImage { .. } => {
+                advice("get the real image; to attach text, give it a name that says so")
             }
-            SourceTooLarge { .. } | Endless { .. } => "attach a smaller part of it",
-            RemoteUrl { .. } => "download the file and attach that",
-            InvalidUrl { .. } => "use an absolute file: URL or a data: URL",
-            InvalidBase64 => "send standard base64 with no prefix",
-            MediaTypeMismatch { detected, .. } => return format!("declare it as {detected}"),
-            NotAnImage { .. } => "get the real image; to attach text, give it a name that says so",
-            Foreign(_) => "pass --convert to have it converted",
-            KnownBinary { .. } => "convert it to text, PNG or JPEG first",
-            UnknownBinary | BadEncoding { .. } => "if it is text, save it as UTF-8",
-            TextTooLarge { fits: Some((first, last)), .. } if name != "standard input" => {
-                return format!(
-                    "attach a range such as {name}:{first}-{last}, or keep its end with --tail"
-                );
-            }
-            TextTooLarge { .. } => {
-                "keep its end with --tail, or raise the limits in attachment.text"
-            }
+            Foreign(_) => vec![Remedy::Convert { attachment }],
+            KnownBinary { .. } => advice("convert it to text, PNG or JPEG first"),
+            UnknownBinary | BadEncoding { .. } => advice("if it is text, save it as UTF-8"),
+            &TextTooLarge { fits: Some((first, last)), .. } if name != "standard input" => vec![
+                Remedy::ChooseRange { attachment: name.clone(), unit: Unit::Lines, first, last },
+                Remedy::KeepEnd { attachment },
+            ],
+            TextTooLarge { .. } => vec![
+                Remedy::KeepEnd { attachment },
+                Remedy::advice("raise the limits in attachment.text"),
+            ],
             InvalidRange { count, .. } => {
-                return format!("give a range from 1 to {count}, first to last");
+                advice(&format!("give a range from 1 to {count}, first to last"))
             }
         }
-        .to_owned()
     }
 }

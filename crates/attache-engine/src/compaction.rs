@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use attache_content::wire::{Block, Cause, Failure, Message as WireMessage, Request, Route, Stop};
-use attache_content::{Assembled, Conversation, Entry, Message, NamedId, Notice, context_of};
+use attache_content::{Assembled, Code, Conversation, Entry, Message, NamedId, Notice, context_of};
 
 use crate::db::{Result, history};
 use crate::engine::Engine;
@@ -149,7 +149,7 @@ impl Engine {
         };
         self.blocking(move |engine| engine.0.db.write(record)).await?;
         Ok(Some(Notice::new(
-            "compacted",
+            Code::Compacted,
             format!("a summary now stands in for {} earlier messages", entries.len()),
         )))
     }

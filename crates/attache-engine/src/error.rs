@@ -3,7 +3,9 @@
 use std::io;
 
 use attache_content::wire::{Cause, Failure, RouteError};
-use attache_content::{AdmitError, AttachmentId, Explain, Report, RequestError, StoreError};
+use attache_content::{
+    AdmitError, AttachmentId, Code, Explain, Remedy, Report, RequestError, StoreError,
+};
 
 use crate::id::{InputId, SessionId};
 
@@ -26,7 +28,7 @@ pub enum EngineError {
     #[error("{model} needs a key, and {variable} is not set")]
     NoKey { model: String, variable: String },
     #[error("{model} failed: {failure}")]
-    Provider { model: String, failure: Box<Failure>, way_out: Option<String> },
+    Provider { model: String, failure: Box<Failure>, way_out: Option<Remedy> },
     #[error("{model} rejected the prompt{}: {failure}", if attachments.is_empty() { String::new() } else { format!(" with {}", attachments.join(", ")) })]
     Rejected { model: String, failure: Box<Failure>, attachments: Vec<String>, session: SessionId },
     #[error("the prompt has no text and no attachment")]
@@ -103,120 +105,143 @@ impl From<rusqlite::Error> for EngineError {
 }
 
 impl Explain for EngineError {
-    fn code(&self) -> &'static str {
+    fn code(&self) -> Code {
         match self {
             Self::Admit(error) => error.code(),
             Self::Store(error) => error.code(),
             Self::Request { source, .. } => source.code(),
-            Self::Route(_) => "unknown_model",
-            Self::Project(_) => "invalid_config",
-            Self::NoModel => "no_model",
-            Self::NoKey { .. } => "no_key",
+            Self::Route(_) => Code::UnknownModel,
+            Self::Project(_) => Code::InvalidConfig,
+            Self::NoModel => Code::NoModel,
+            Self::NoKey { .. } => Code::NoKey,
             Self::Provider { failure, .. } => match failure.cause {
-                Cause::Transient { .. } => "provider_unavailable",
-                Cause::Credentials => "provider_unauthorized",
-                Cause::NotFound => "unknown_model",
-                Cause::Quota => "provider_quota",
-                Cause::ContextLength => "context_length",
-                Cause::NoVision => "unsupported_capability",
-                _ => "provider_error",
+                Cause::Transient { .. } => Code::ProviderUnavailable,
+                Cause::Credentials => Code::ProviderUnauthorized,
+                Cause::NotFound => Code::UnknownModel,
+                Cause::Quota => Code::ProviderQuota,
+                Cause::ContextLength => Code::ContextLength,
+                Cause::NoVision => Code::UnsupportedCapability,
+                _ => Code::ProviderError,
             },
-            Self::Rejected { .. } => "provider_rejected",
-            Self::EmptyPrompt => "empty_prompt",
+            Self::Rejected { .. } => Code::ProviderRejected,
+            Self::EmptyPrompt => Code::EmptyPrompt,
             Self::NoSession(_)
             | Self::NoInput(_)
             | Self::NoAttachment(_)
-            | Self::NoCommand { .. } => "not_found",
-            Self::Busy(_) => "session_busy",
-            Self::InboxFull { .. } => "inbox_full",
-            Self::SessionExists(_) => "session_exists",
-            Self::BadDocument(_) => "invalid_document",
-            Self::AlteredObject(_) => "digest_mismatch",
-            Self::NewerDatabase { .. } => "database_too_new",
-            Self::ProjectMoved { .. } => "project_moved",
-            Self::Database(_) | Self::DiskFull | Self::ReadOnly => "database_unavailable",
-            Self::DatabaseDamaged => "database_damaged",
-            Self::Io { .. } => "io_error",
+            | Self::NoCommand { .. } => Code::NotFound,
+            Self::Busy(_) => Code::SessionBusy,
+            Self::InboxFull { .. } => Code::InboxFull,
+            Self::SessionExists(_) => Code::SessionExists,
+            Self::BadDocument(_) => Code::InvalidDocument,
+            Self::AlteredObject(_) => Code::DigestMismatch,
+            Self::NewerDatabase { .. } => Code::DatabaseTooNew,
+            Self::ProjectMoved { .. } => Code::ProjectMoved,
+            Self::Database(_) | Self::DiskFull | Self::ReadOnly => Code::DatabaseUnavailable,
+            Self::DatabaseDamaged => Code::DatabaseDamaged,
+            Self::Io { .. } => Code::IoError,
         }
     }
 
-    fn hint(&self) -> String {
+    fn remedies(&self) -> Vec<Remedy> {
+        let advice = |text: &str| vec![Remedy::advice(text)];
+        let choose_model = Remedy::ChooseModel { needs_vision: false };
         match self {
-            Self::Admit(error) => return error.hint(),
-            Self::Store(error) => return error.hint(),
-            Self::Project(report) => &report.hint,
-            Self::Request { source, history_of } => return request_hint(source, history_of.as_ref()),
-            Self::Route(_) => "see `attache models`, or add the provider to your attache.json",
-            Self::NoModel => {
-                "set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name a model with -m or \
-                 ATTACHE_MODEL, such as ollama/gemma3; `attache pack` shows the request and needs neither"
+            Self::Admit(error) => error.remedies(),
+            Self::Store(error) => error.remedies(),
+            Self::Project(report) => report.remedies.clone(),
+            Self::Request { source, history_of } => request_remedies(source, history_of.as_ref()),
+            Self::Route(_) => {
+                vec![choose_model, Remedy::advice("add the provider to your attache.json")]
             }
+            Self::NoModel => vec![
+                Remedy::advice("set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY"),
+                choose_model,
+                Remedy::Preview,
+            ],
             Self::NoKey { variable, .. } => {
-                return format!("set {variable}; `attache pack` shows the request and needs no key");
+                vec![Remedy::advice(format!("set {variable}")), Remedy::Preview]
             }
-            Self::Provider { failure, way_out, .. } => return provider_hint(&failure.cause, way_out.as_deref()),
-            Self::Rejected { attachments, session, .. } if attachments.is_empty() => {
-                return format!("check the model's settings, or run `attache session compact {session}`");
+            Self::Provider { failure, way_out, .. } => {
+                provider_remedies(&failure.cause).into_iter().chain(way_out.clone()).collect()
             }
-            Self::Rejected { .. } => "send the next prompt as usual: these attachments will not be sent again",
-            Self::EmptyPrompt => "write a prompt or attach a file",
-            Self::NoSession(_) => "see `attache session list`",
-            Self::NoInput(_) => "it may have started already; interrupt the turn instead",
-            Self::NoAttachment(_) => "name it by id or file name, as `attache session show` lists it",
-            Self::NoCommand { known, .. } if known.is_empty() => "define it under \"command\" in attache.json",
-            Self::NoCommand { known, .. } => return format!("use one of {}", known.join(", ")),
-            Self::Busy(_) | Self::InboxFull { .. } => "wait for the turn to end, or interrupt it",
-            Self::SessionExists(id) => return format!("run `attache session delete {id}` first to replace it"),
-            Self::BadDocument(_) | Self::AlteredObject(_) => "export the session again",
-            Self::NewerDatabase { .. } => "upgrade attache, or name another database with ATTACHE_DB",
+            Self::Rejected { attachments, session, .. } if attachments.is_empty() => vec![
+                Remedy::advice("check the model's settings"),
+                Remedy::Compact { session: session.to_string() },
+            ],
+            Self::Rejected { .. } => {
+                advice("send the next prompt as usual: these attachments will not be sent again")
+            }
+            Self::EmptyPrompt => advice("write a prompt or attach a file"),
+            Self::NoSession(_) => vec![Remedy::ChooseSession],
+            Self::NoInput(_) => advice("it may have started already; interrupt the turn instead"),
+            Self::NoAttachment(_) => {
+                advice("name it by the id or file name that the session lists")
+            }
+            Self::NoCommand { known, .. } if known.is_empty() => {
+                advice("define it under \"command\" in attache.json")
+            }
+            Self::NoCommand { known, .. } => advice(&format!("use one of {}", known.join(", "))),
+            Self::Busy(_) | Self::InboxFull { .. } => {
+                advice("wait for the turn to end, or interrupt it")
+            }
+            Self::SessionExists(id) => vec![Remedy::DeleteSession { session: id.to_string() }],
+            Self::BadDocument(_) | Self::AlteredObject(_) => advice("export the session again"),
+            Self::NewerDatabase { .. } => {
+                advice("upgrade attache, or name another database with ATTACHE_DB")
+            }
             Self::ProjectMoved { session, .. } => {
-                return format!("run `attache session move {session} DIR` with the project's new folder");
+                vec![Remedy::MoveSession { session: session.to_string() }]
             }
-            Self::DatabaseDamaged => {
+            Self::DatabaseDamaged => advice(
                 "if a backup was restored over old -wal and -shm files, they are the cause: stop attache, move \
                  the data folder aside and copy the backup again; otherwise restore a backup, or export the \
-                 sessions that still open and import them into a new database"
+                 sessions that still open and import them into a new database",
+            ),
+            Self::DiskFull => advice(
+                "free some space; `attache gc` and `attache session delete` work on a full disk",
+            ),
+            Self::ReadOnly => advice(
+                "make it writable, or work in a copy; its sessions can still be listed, shown and exported",
+            ),
+            Self::Database(_) | Self::Io { .. } => {
+                advice("check that the data folder is writable and its disk has room")
             }
-            Self::DiskFull => "free some space; `attache gc` and `attache session delete` work on a full disk",
-            Self::ReadOnly => "make it writable, or work in a copy; its sessions can still be listed, shown and exported",
-            Self::Database(_) | Self::Io { .. } => "check that the data folder is writable and its disk has room",
         }
-        .to_owned()
     }
 }
 
 /// What is wrong with a session's history can always be got round from within the session.
-fn request_hint(error: &RequestError, history_of: Option<&SessionId>) -> String {
-    let way_out = history_of.and_then(|session| match (error, error.object()) {
+fn request_remedies(error: &RequestError, history_of: Option<&SessionId>) -> Vec<Remedy> {
+    let mut remedies = error.remedies();
+    let Some(session) = history_of.map(SessionId::to_string) else { return remedies };
+    match (error, error.object()) {
         (RequestError::UnsupportedCapability { in_history: true, .. }, _) => {
-            Some(format!("detach {session} --all"))
+            return vec![
+                Remedy::ChooseModel { needs_vision: true },
+                Remedy::WithoutImages { session },
+            ];
         }
-        (RequestError::BodyTooLarge { .. }, _) => Some(format!("compact {session}")),
-        (_, id) => Some(format!("detach {session} {}", id?)),
-    });
-    match (error, way_out) {
-        (RequestError::UnsupportedCapability { .. }, Some(command)) => {
-            format!("choose a model with image input, or run `attache session {command}`")
+        (RequestError::BodyTooLarge { .. }, _) => remedies.push(Remedy::Compact { session }),
+        (_, Some(id)) => {
+            remedies.push(Remedy::Detach { session, attachments: vec![id.to_string()] })
         }
-        (_, Some(command)) => format!("{}, or run `attache session {command}`", error.hint()),
-        (_, None) => error.hint(),
+        (_, None) => {}
     }
+    remedies
 }
 
-/// `way_out` is the sub-command of `attache session` that changes what the provider is sent.
-fn provider_hint(cause: &Cause, way_out: Option<&str>) -> String {
-    let first = match cause {
-        Cause::Transient { .. } => "check that the provider can be reached, and try again",
-        Cause::Credentials => return "check the provider's key".to_owned(),
-        Cause::NotFound => return "check the model's name and the provider's base_url".to_owned(),
-        Cause::Quota => {
-            return "check the account's credit and limits, or choose another model".to_owned();
+fn provider_remedies(cause: &Cause) -> Vec<Remedy> {
+    let advice = Remedy::advice;
+    let choose_model = Remedy::ChooseModel { needs_vision: *cause == Cause::NoVision };
+    match cause {
+        Cause::Transient { .. } => {
+            vec![Remedy::Retry, advice("check that the provider can be reached")]
         }
-        Cause::ContextLength => "send a shorter prompt",
-        Cause::NoVision => "choose a model with image input, or start llama.cpp with --mmproj",
-        _ => "check the provider's settings, or choose another model",
-    };
-    way_out.map_or(first.to_owned(), |command| {
-        format!("{first}; if it keeps failing, run `attache session {command}`")
-    })
+        Cause::Credentials => vec![advice("check the provider's key")],
+        Cause::NotFound => vec![advice("check the model's name and the provider's base_url")],
+        Cause::Quota => vec![advice("check the account's credit and limits"), choose_model],
+        Cause::ContextLength => vec![advice("send a shorter prompt")],
+        Cause::NoVision => vec![choose_model, advice("start llama.cpp with --mmproj")],
+        _ => vec![advice("check the provider's settings"), choose_model],
+    }
 }

@@ -94,11 +94,7 @@ impl Engine {
         let (damage, used) =
             self.0.db.read_apart(|db| Ok((db::damage(db)?, objects::in_use(db)?)))?;
         let mut problems: Vec<_> = (damage.into_iter())
-            .map(|message| Report {
-                code: "database_damaged".to_owned(),
-                message,
-                hint: EngineError::DatabaseDamaged.hint(),
-            })
+            .map(|message| Report { message, ..EngineError::DatabaseDamaged.report() })
             .collect();
         for (id, session) in &used {
             if self.store().read_by_id(*id).is_err() {

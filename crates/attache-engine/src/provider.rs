@@ -8,20 +8,21 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use attache_content::Notice;
 use attache_content::wire::{Cause, Delta, Failure, Reply, Route, Window};
+use attache_content::{Code, Notice};
 use bytes::Bytes;
 
 use self::discovery::Capabilities;
-pub use self::discovery::ModelInfo;
 use self::http::Endpoint;
-pub use self::http::http_client;
 use crate::db::Result;
 use crate::engine::{Engine, lock};
 use crate::error::EngineError;
 use crate::id::SessionId;
 use crate::session::Session;
 use crate::settings::Secret;
+
+pub use self::discovery::ModelInfo;
+pub use self::http::http_client;
 
 const MAX_RETRIES: u32 = 3;
 /// A provider that wants a longer wait than this is better retried by the user.
@@ -118,7 +119,7 @@ impl Engine {
             self.notify(
                 session,
                 Notice::new(
-                    "retrying",
+                    Code::Retrying,
                     format!("{failure}; trying again in {:.1} s", wait.as_secs_f32()),
                 ),
             );

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use attache_content::wire::{Route, ToolCall, ToolSpec};
-use attache_content::{Admitted, Admitter, Part, Report};
+use attache_content::{Admitted, Admitter, Code, Part, Report};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -73,7 +73,7 @@ impl ToolContext {
     async fn dispatch(&self, call: &ToolCall) -> ToolResult {
         let output = match call.name.as_str() {
             _ if !self.enabled => {
-                Err(Report::new("unknown_tool", "tools are turned off", "answer without them"))
+                Err(Report::new(Code::UnknownTool, "tools are turned off", "answer without them"))
             }
             "read" => self.off_reactor(read::read, arguments(call)?).await,
             "glob" => self.off_reactor(search::glob, arguments(call)?).await,
@@ -86,7 +86,7 @@ impl ToolContext {
             && self.engine.discover(self.route.clone(), true).await?.vision != Some(true)
         {
             return Err(Report::new(
-                "unsupported_capability",
+                Code::UnsupportedCapability,
                 "the result is an image, and this model takes none",
                 "tell the user",
             ));
@@ -98,7 +98,7 @@ impl ToolContext {
         let toolbox = self.engine.toolbox(&self.session);
         let unknown = || {
             Report::new(
-                "unknown_tool",
+                Code::UnknownTool,
                 format!("there is no tool \"{}\"", call.name),
                 "use one that is offered",
             )
@@ -149,9 +149,9 @@ fn argument_object(call: &ToolCall) -> Result<Map<String, Value>, Report> {
 }
 
 fn invalid_arguments(error: &dyn std::fmt::Display) -> Report {
-    Report::new("invalid_arguments", error.to_string(), "correct the arguments and call again")
+    Report::new(Code::InvalidArguments, error.to_string(), "correct the arguments and call again")
 }
 
 fn interrupted() -> Report {
-    Report::new("interrupted", "the user interrupted the call", "wait for their next message")
+    Report::new(Code::Interrupted, "the user interrupted the call", "wait for their next message")
 }

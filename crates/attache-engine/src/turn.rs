@@ -7,7 +7,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use attache_content::wire::{Reply, Route, Stop};
-use attache_content::{Answer, Explain, Layout, Message, Notice, Report};
+use attache_content::{Answer, Code, Explain, Layout, Message, Notice, Report};
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
@@ -65,7 +65,7 @@ impl Turn {
         let steps = AssertUnwindSafe(turn.steps(model.as_deref())).catch_unwind().await;
         let result = steps.unwrap_or_else(|_| {
             turn.outcome.error =
-                Some(Report::new("internal", "the turn crashed", "report this as a bug"));
+                Some(Report::new(Code::Internal, "the turn crashed", "report this as a bug"));
             Ok(Status::Failed)
         });
         turn.finish(result).await
@@ -184,19 +184,20 @@ impl Turn {
         let cut_short = match self.outcome.status {
             // Whoever cancelled the input has recorded that.
             Status::Cancelled => return Ok(()),
-            Status::Truncated => {
-                Some(("answer_truncated", "the answer reached the model's output limit".to_owned()))
-            }
+            Status::Truncated => Some((
+                Code::AnswerTruncated,
+                "the answer reached the model's output limit".to_owned(),
+            )),
             Status::Declined => Some((
-                "answer_declined",
+                Code::AnswerDeclined,
                 "the model or the provider's filter declined to answer".to_owned(),
             )),
             Status::StepLimit => Some((
-                "step_limit",
+                Code::StepLimit,
                 format!("the turn stopped after {MAX_STEPS} steps; prompt again to go on"),
             )),
             Status::Answered if self.outcome.answer.is_empty() => {
-                Some(("answer_empty", "the model ended its turn without a word".to_owned()))
+                Some((Code::AnswerEmpty, "the model ended its turn without a word".to_owned()))
             }
             _ => None,
         };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use attache_model::Code;
 use axum::body::HttpBody;
 use axum::extract::Request;
 use axum::http::{StatusCode, header};
@@ -48,7 +49,7 @@ impl Budget {
                 format!("the body is {size} bytes, exceeding the {}-byte limit", self.max_body);
             HttpError::new(
                 StatusCode::PAYLOAD_TOO_LARGE,
-                "body_too_large",
+                Code::BodyTooLarge,
                 message,
                 "send less in one request",
             )
@@ -74,7 +75,7 @@ impl Budget {
         let too_slow = |_| {
             HttpError::new(
                 StatusCode::REQUEST_TIMEOUT,
-                "upload_timeout",
+                Code::UploadTimeout,
                 "the body arrived too slowly",
                 "send it again",
             )
@@ -87,7 +88,7 @@ impl Budget {
             let broken = |_| {
                 HttpError::new(
                     StatusCode::BAD_REQUEST,
-                    "invalid_request",
+                    Code::InvalidRequest,
                     "the body broke off",
                     "send it again",
                 )

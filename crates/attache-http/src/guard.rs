@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use attache_model::Code;
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode};
@@ -23,7 +24,7 @@ impl Guard {
             let hint = "use the address that was printed, or add the name with --allow-host";
             return Err(HttpError::new(
                 StatusCode::FORBIDDEN,
-                "forbidden_host",
+                Code::ForbiddenHost,
                 "the Host header is not a name of this server",
                 hint,
             ));
@@ -36,7 +37,7 @@ impl Guard {
             {
                 Err(HttpError::new(
                     StatusCode::FORBIDDEN,
-                    "forbidden_origin",
+                    Code::ForbiddenOrigin,
                     "pages from other origins may not call this server",
                     "call it from a program",
                 ))

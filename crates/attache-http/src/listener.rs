@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use attache_model::Report;
+use attache_model::{Code, Report};
 use axum::Router;
 use axum::extract::Request;
 use axum::middleware::{Next, from_fn};
@@ -36,7 +36,7 @@ impl Listener {
     pub async fn bind(host: &str, port: u16, other_names: &[String]) -> Result<Self, Report> {
         let failed = |error| {
             Report::new(
-                "io_error",
+                Code::IoError,
                 format!("cannot listen on {host}:{port}: {error}"),
                 "choose another --port",
             )

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use attache_model::Size;
+use attache_model::{Code, Explain, Remedy, Size};
 
 /// Why an image was refused. Each limit error carries the actual value and the limit.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -31,24 +31,22 @@ pub enum ImageError {
     Corrupt { reason: String },
 }
 
-impl ImageError {
-    /// The stable name that programs match on.
-    pub fn code(&self) -> &'static str {
+impl Explain for ImageError {
+    fn code(&self) -> Code {
         match self {
-            Self::SourceTooLarge { .. } => "source_too_large",
-            Self::PixelLimit { .. } => "pixel_limit",
-            Self::DecodedTooLarge { .. } => "decoded_too_large",
-            Self::DecodeWorkTooLarge { .. } | Self::TooManyScans { .. } => "decode_work_too_large",
-            Self::DimensionsExceeded { .. } => "dimensions_exceeded",
-            Self::EncodedTooLarge { .. } => "encoded_too_large",
-            Self::UnknownFormat | Self::UnsupportedVariant { .. } => "unsupported_format",
-            Self::Corrupt { .. } => "corrupt_image",
+            Self::SourceTooLarge { .. } => Code::SourceTooLarge,
+            Self::PixelLimit { .. } => Code::PixelLimit,
+            Self::DecodedTooLarge { .. } => Code::DecodedTooLarge,
+            Self::DecodeWorkTooLarge { .. } | Self::TooManyScans { .. } => Code::DecodeWorkTooLarge,
+            Self::DimensionsExceeded { .. } => Code::DimensionsExceeded,
+            Self::EncodedTooLarge { .. } => Code::EncodedTooLarge,
+            Self::UnknownFormat | Self::UnsupportedVariant { .. } => Code::UnsupportedFormat,
+            Self::Corrupt { .. } => Code::CorruptImage,
         }
     }
 
-    /// What the user can do about it.
-    pub fn hint(&self) -> &'static str {
-        match self {
+    fn remedies(&self) -> Vec<Remedy> {
+        let advice = match self {
             Self::SourceTooLarge { .. } => {
                 "save a smaller copy, or raise attachment.image.max_source_bytes"
             }
@@ -65,9 +63,12 @@ impl ImageError {
                 "save it as an ordinary PNG or JPEG"
             }
             Self::Corrupt { .. } => "save, export or download the image again",
-        }
+        };
+        vec![Remedy::advice(advice)]
     }
+}
 
+impl ImageError {
     pub(crate) fn corrupt(reason: impl Display) -> Self {
         Self::Corrupt { reason: reason.to_string().trim().trim_matches('"').to_owned() }
     }

@@ -27,7 +27,7 @@ mod raster;
 mod render;
 mod tiles;
 
-pub use attache_model::{Changes, Format, Size};
+pub use attache_model::{Changes, Explain, Format, Size};
 pub use decode::bitmap::has_further_pages;
 pub use derive::{derive, inspect, measure, thumbnail};
 pub use encode::Encoded;

@@ -5,15 +5,18 @@
 //! Nothing here reads a file, decodes an image or knows a provider.
 
 mod answer;
+mod code;
 mod conversation;
 mod media_type;
 mod name;
 mod part;
 mod picture;
 mod reference;
+mod remedy;
 mod report;
 
 pub use answer::{Answer, Output, OutputKind, Stop, ToolCall, Usage};
+pub use code::Code;
 pub use conversation::{Conversation, Entry, Message, NamedId, Position, ToolSpec};
 pub use media_type::{declared_format, essence};
 pub use name::{DisplayName, displayable, printable};
@@ -23,4 +26,5 @@ pub use part::{
 };
 pub use picture::{Changes, Format, Size};
 pub use reference::{AttachmentId, ImageRef, Reference, Role};
+pub use remedy::{Remedy, Unit};
 pub use report::{Explain, Notice, Report, human_bytes};

@@ -4,17 +4,20 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::code::Code;
+use crate::remedy::Remedy;
+
 /// An error that can say what it is called and what to do about it.
 pub trait Explain: std::error::Error {
     /// The stable name that programs match on.
-    fn code(&self) -> &'static str;
+    fn code(&self) -> Code;
 
-    /// One action that lets the user go on.
-    fn hint(&self) -> String;
+    /// The ways on, best first. There is always one.
+    fn remedies(&self) -> Vec<Remedy>;
 
     /// The error as plain data.
     fn report(&self) -> Report {
-        Report { code: self.code().to_owned(), message: self.to_string(), hint: self.hint() }
+        Report::with_remedies(self.code(), self.to_string(), self.remedies())
     }
 }
 
@@ -22,19 +25,40 @@ pub trait Explain: std::error::Error {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
-    /// See [`Explain::code`].
-    pub code: String,
+    /// The stable name that programs match on.
+    pub code: Code,
     /// What went wrong, with the actual value and the limit.
     pub message: String,
-    /// See [`Explain::hint`].
+    /// The remedies in words, for people. Programs read `remedies`.
     pub hint: String,
+    /// The ways on, best first.
+    #[serde(default)]
+    pub remedies: Vec<Remedy>,
 }
 
 impl Report {
-    /// An error with this code, message and hint.
-    pub fn new(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into(), hint: hint.into() }
+    /// An error whose one remedy is a piece of advice.
+    pub fn new(code: Code, message: impl Into<String>, advice: impl Into<String>) -> Self {
+        Self::with_remedies(code, message, vec![Remedy::advice(advice)])
     }
+
+    /// An error with these remedies, worded so that they hold in any front end.
+    pub fn with_remedies(code: Code, message: impl Into<String>, remedies: Vec<Remedy>) -> Self {
+        let hint = as_hint(remedies.iter().map(Remedy::to_string));
+        Self { code, message: message.into(), hint, remedies }
+    }
+
+    /// The report as one front end shows it. `word` says how a remedy is performed there, or gives
+    /// `None` for one that cannot be. If none can, the hint stays as it is.
+    #[must_use]
+    pub fn worded_by(self, word: impl Fn(&Remedy) -> Option<String>) -> Self {
+        let hint = as_hint(self.remedies.iter().filter_map(word));
+        if hint.is_empty() { self } else { Self { hint, ..self } }
+    }
+}
+
+fn as_hint(remedies: impl Iterator<Item = String>) -> String {
+    remedies.collect::<Vec<_>>().join(", or ")
 }
 
 impl fmt::Display for Report {
@@ -56,15 +80,15 @@ impl<E: Explain> From<E> for Report {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Notice {
     /// The stable name that programs match on.
-    pub code: String,
+    pub code: Code,
     /// What happened.
     pub message: String,
 }
 
 impl Notice {
     /// A notice with this code and message.
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: message.into() }
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
     }
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use attache_content::wire::{Api, Catalogue, Failure, Route};
 use attache_content::{
-    Concessions, MAX_REPLANS, Notice, Receipt, Refitter, displayable, may_hold_images,
+    Code, Concessions, MAX_REPLANS, Notice, Receipt, Refitter, displayable, may_hold_images,
     requested_model,
 };
 use attache_http::{Budget, HttpError, Listener, refuse_unread};
@@ -105,7 +105,7 @@ fn check_readable(request: &Request, api: Option<Api>) -> Result<(), HttpError> 
         let (message, hint) = ("WebSockets are not forwarded", "have the agent use plain HTTP");
         return Err(HttpError::new(
             StatusCode::UPGRADE_REQUIRED,
-            "unsupported_transport",
+            Code::UnsupportedTransport,
             message,
             hint,
         ));
@@ -117,7 +117,7 @@ fn check_readable(request: &Request, api: Option<Api>) -> Result<(), HttpError> 
             ("the request's body is compressed", "turn off the agent's request compression");
         return Err(HttpError::new(
             StatusCode::UNSUPPORTED_MEDIA_TYPE,
-            "unsupported_transport",
+            Code::UnsupportedTransport,
             message,
             hint,
         ));
@@ -191,7 +191,7 @@ async fn fit(
     work.await.map_err(|error| {
         HttpError::new(
             StatusCode::INTERNAL_SERVER_ERROR,
-            "internal",
+            Code::Internal,
             error.to_string(),
             "report this as a bug",
         )

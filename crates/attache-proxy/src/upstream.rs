@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use attache_content::Report;
+use attache_content::{Code, Report};
 use attache_http::HttpError;
 use axum::body::Body;
 use axum::http::request::Parts;
@@ -42,7 +42,7 @@ impl Upstream {
         };
         let url = Url::parse(url).ok().filter(is_plain).ok_or_else(|| {
             Report::new(
-                "invalid_url",
+                Code::InvalidUrl,
                 "the upstream is not a URL, or has a user, query or fragment",
                 "write it like https://api.anthropic.com",
             )
@@ -120,7 +120,7 @@ fn unreachable(error: reqwest::Error) -> HttpError {
     let message = format!("the upstream did not answer: {}", cause.unwrap_or(&error));
     HttpError::new(
         StatusCode::BAD_GATEWAY,
-        "upstream_unreachable",
+        Code::UpstreamUnreachable,
         message,
         "check --upstream, and try again",
     )

@@ -8,6 +8,7 @@ mod sessions;
 
 use std::sync::Arc;
 
+use attache_engine::content::Code;
 use attache_http::{HttpError, refuse_unread};
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
@@ -66,9 +67,9 @@ pub(crate) fn router(server: &Arc<Server>) -> Router {
         .route("/health", get(Json(json!({ "healthy": true }))))
         .route("/openapi.json", get(Json(document)))
         .method_not_allowed_fallback(move || {
-            refuse(StatusCode::METHOD_NOT_ALLOWED, "invalid_request")
+            refuse(StatusCode::METHOD_NOT_ALLOWED, Code::InvalidRequest)
         })
-        .fallback(move || refuse(StatusCode::NOT_FOUND, "not_found"))
+        .fallback(move || refuse(StatusCode::NOT_FOUND, Code::NotFound))
 }
 
 async fn authorize(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
@@ -85,7 +86,7 @@ async fn authorize(State(server): State<Arc<Server>>, request: Request, next: Ne
     let hint = "send \"Authorization: Bearer TOKEN\" with ATTACHE_TOKEN, or with the token that `attache serve` printed";
     let error = HttpError::new(
         StatusCode::UNAUTHORIZED,
-        "unauthorized",
+        Code::Unauthorized,
         "the token is missing or wrong",
         hint,
     );

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use attache_engine::content::{Report, displayable};
+use attache_engine::content::{Code, Report, displayable};
 use attache_engine::{EngineError, SessionId};
 use attache_http::{HeldBody, HttpError};
 use axum::extract::{FromRequestParts, Path, Query, Request};
@@ -151,7 +151,7 @@ impl<Q, B> Call<Q, B> {
         let missing = || {
             HttpError::new(
                 StatusCode::NOT_FOUND,
-                "not_found",
+                Code::NotFound,
                 format!("nothing has that {name}"),
                 "check the id",
             )
@@ -179,7 +179,7 @@ impl<T: DeserializeOwned> JsonBody<T> {
 
 pub(crate) fn invalid(reason: impl std::fmt::Display) -> HttpError {
     let message = displayable(&reason.to_string(), 400);
-    HttpError::new(StatusCode::BAD_REQUEST, "invalid_request", message, "see /openapi.json")
+    HttpError::new(StatusCode::BAD_REQUEST, Code::InvalidRequest, message, "see /openapi.json")
 }
 
 pub(crate) fn json_content<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Value {

@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 
 /**
- * @typedef {{code: string, message: string, hint: string}} Report
+ * @typedef {{code: string, message: string, hint: string, remedies?: {kind: string}[]}} Report
  * @typedef {{width: number, height: number}} Size
  * @typedef {Size & {id: string, filename: string}} Reference
  * @typedef {{type: "image", attachment: Reference, tiles?: Reference[], origin: {size: Size}}} ImagePart
@@ -26,10 +26,11 @@ const RECONNECT_MILLISECONDS = 1000;
 
 export class ApiError extends Error {
   /** @param {Report} report */
-  constructor({ code, message, hint }) {
+  constructor({ code, message, hint, remedies = [] }) {
     super(message);
     this.code = code;
     this.hint = hint;
+    this.remedies = remedies;
   }
 
   /**

@@ -104,7 +104,7 @@ export class Tray {
    * @returns {HTMLElement}
    */
   refusal(item, error) {
-    if (!error.hint.includes("--convert")) return problem(error);
+    if (!error.remedies.some((remedy) => remedy.kind === "convert")) return problem(error);
     const onclick = () => this.prepare(Object.assign(item, { convert: true }));
     return element("div", {}, problem({ message: error.message }), element("button", { type: "button", onclick }, "Convert"));
   }

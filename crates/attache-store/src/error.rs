@@ -2,7 +2,7 @@
 
 use std::io;
 
-use attache_model::{AttachmentId, DisplayName, Explain};
+use attache_model::{AttachmentId, Code, DisplayName, Explain, Remedy};
 
 /// A failure of the object store.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -43,23 +43,26 @@ impl StoreError {
 }
 
 impl Explain for StoreError {
-    fn code(&self) -> &'static str {
+    fn code(&self) -> Code {
         match self {
-            Self::Missing { .. } => "missing_object",
-            Self::DigestMismatch { .. } => "digest_mismatch",
-            Self::ReferenceMismatch { .. } => "reference_mismatch",
-            Self::Io { .. } => "store_unavailable",
+            Self::Missing { .. } => Code::MissingObject,
+            Self::DigestMismatch { .. } => Code::DigestMismatch,
+            Self::ReferenceMismatch { .. } => Code::ReferenceMismatch,
+            Self::Io { .. } => Code::StoreUnavailable,
         }
     }
 
-    fn hint(&self) -> String {
-        match self {
-            Self::Missing { .. } | Self::DigestMismatch { .. } => {
-                "attach the same image again to restore it"
+    fn remedies(&self) -> Vec<Remedy> {
+        vec![match self {
+            Self::Missing { name, .. } | Self::DigestMismatch { name, .. } => {
+                Remedy::AttachAgain { attachment: name.to_string() }
             }
-            Self::ReferenceMismatch { .. } => "use the reference exactly as it was given",
-            Self::Io { .. } => "check that the data folder is writable and its disk has room",
-        }
-        .to_owned()
+            Self::ReferenceMismatch { .. } => {
+                Remedy::advice("use the reference exactly as it was given")
+            }
+            Self::Io { .. } => {
+                Remedy::advice("check that the data folder is writable and its disk has room")
+            }
+        }]
     }
 }

@@ -11,19 +11,20 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use attache_engine::content::wire::Route;
-use attache_engine::content::{Part, Report};
+use attache_engine::content::{Code, Part, Remedy, Report};
 use attache_engine::{Engine, Event, EventKind, Input, Session, Status, Workspace};
 use futures_util::FutureExt;
 use ratatui::crossterm::event::{self, KeyEventKind};
 use tokio::sync::mpsc::UnboundedSender;
 
-pub(crate) use self::completion::Completion;
-pub(crate) use self::dialog::Dialog;
-pub(crate) use self::images::{Images, Preview};
 use self::send::Outbox;
 use crate::composer::{self, Composer, Origin, Unit};
 use crate::terminal::Surroundings;
 use crate::transcript::{Item, Transcript};
+
+pub(crate) use self::completion::Completion;
+pub(crate) use self::dialog::Dialog;
+pub(crate) use self::images::{Images, Preview};
 
 pub(crate) enum Message {
     Terminal(event::Event),
@@ -215,7 +216,7 @@ impl App {
         let messages = self.messages.clone();
         tokio::spawn(async move {
             let crashed =
-                |_| Err(Report::new("internal", "a background task crashed", "try again"));
+                |_| Err(Report::new(Code::Internal, "a background task crashed", "try again"));
             let result = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(crashed);
             // The receiver is gone only when the client has quit.
             let _ = messages.send(Message::apply(|app| app.attempt(|app| then(app, result?))));
@@ -224,8 +225,10 @@ impl App {
 
     fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), Report>) {
         if let Err(report) = action(self) {
-            let hint = report.hint.replace("pass --convert", "press Ctrl+O");
-            self.refusal = Some(Report { hint, ..report });
+            self.refusal = Some(report.worded_by(|remedy| match remedy {
+                Remedy::Convert { .. } => Some("press Ctrl+O to have it converted".to_owned()),
+                remedy => Some(remedy.to_string()),
+            }));
         }
     }
 

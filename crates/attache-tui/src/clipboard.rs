@@ -4,7 +4,7 @@ mod helper;
 #[cfg(all(unix, not(target_os = "macos")))]
 mod x11;
 
-use attache_engine::content::Report;
+use attache_engine::content::{Code, Report};
 
 use self::helper::Helper;
 use crate::terminal::Surroundings;
@@ -64,17 +64,17 @@ pub(crate) fn read(surroundings: &Surroundings) -> Result<Clip, Report> {
     }
     Err(match reached {
         true => Report::new(
-            "clipboard_empty",
+            Code::ClipboardEmpty,
             "the clipboard holds no image, file or text",
             "copy one and try again",
         ),
         false if surroundings.wayland => Report::new(
-            "no_clipboard",
+            Code::NoClipboard,
             "the clipboard cannot be reached",
             "install wl-clipboard, or paste the image's path",
         ),
         false => Report::new(
-            "no_clipboard",
+            Code::NoClipboard,
             "there is no clipboard here, as over SSH",
             "paste the path of a file on this machine, mention it with @, or paste into the web client of `attache serve` through a forwarded port",
         ),

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Stdout, stdout};
 use std::path::PathBuf;
 
-use attache_engine::content::{Host, Report};
+use attache_engine::content::{Code, Host, Report};
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::terminal::{
@@ -76,7 +76,7 @@ fn restore() {
 
 fn failed(error: io::Error) -> Report {
     Report::new(
-        "io_error",
+        Code::IoError,
         format!("cannot use the terminal: {error}"),
         "use `attache run` instead",
     )

@@ -8,15 +8,16 @@ mod file;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use attache_content::{Project, Report};
+use attache_content::{Code, Project, Report};
 use attache_engine::{ProjectSettings, Settings};
 use attache_wire::Catalogue;
 
 use self::document::Document;
 use self::environment::Locations;
-pub(crate) use self::environment::variable;
 use self::file::{ConfigFile, Owner};
 use crate::output::{Result, io_failure};
+
+pub(crate) use self::environment::variable;
 
 const FILE_NAMES: [&str; 2] = ["attache.json", "attache.jsonc"];
 
@@ -89,5 +90,5 @@ fn existing_files(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Report {
-    Report::new("invalid_config", message, hint)
+    Report::new(Code::InvalidConfig, message, hint)
 }

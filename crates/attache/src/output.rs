@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use attache_content::{Notice, Report, printable};
+use attache_content::{Code, Notice, Report, printable};
 use serde::Serialize;
 
 pub(crate) type Result<T = ExitCode> = std::result::Result<T, Report>;
@@ -49,6 +49,7 @@ pub(crate) fn notice(notice: &Notice) {
 }
 
 pub(crate) fn fail(report: &Report, json: bool) -> ExitCode {
+    let report = &crate::remedies::worded(report.clone());
     if json {
         let _ = json_line(&serde_json::json!({ "type": "error", "error": report }));
     }
@@ -57,15 +58,15 @@ pub(crate) fn fail(report: &Report, json: bool) -> ExitCode {
 }
 
 pub(crate) fn exit_code(report: &Report) -> ExitCode {
-    ExitCode::from(match report.code.as_str() {
-        "empty_prompt" | "not_a_terminal" => 2,
-        "provider_unavailable" => 3,
+    ExitCode::from(match report.code {
+        Code::EmptyPrompt | Code::NotATerminal => 2,
+        Code::ProviderUnavailable => 3,
         _ => 1,
     })
 }
 
 pub(crate) fn io_failure(action: impl Display, error: &io::Error) -> Report {
-    let code = if error.kind() == io::ErrorKind::NotFound { "not_found" } else { "io_error" };
+    let code = if error.kind() == io::ErrorKind::NotFound { Code::NotFound } else { Code::IoError };
     Report::new(
         code,
         format!("cannot {action}: {}", error.kind()),

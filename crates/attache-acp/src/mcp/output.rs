@@ -61,7 +61,7 @@ fn check_labels(admitted: Admitted, admitter: &Admitter) -> Result<Admitted, Rep
 fn in_place_of_refused(report: &Report) -> Admitted {
     let mut refused = Admitted::from(Part::text(report.to_string()));
     refused.notices.push(Notice::new(
-        &report.code,
+        report.code,
         format!("part of a tool's result was refused: {}", report.message),
     ));
     refused

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use attache_image::{Encoded, Format, Normalized};
-use attache_model::{AttachmentId, ImagePart, ImageRef, Notice, Origin, Part};
+use attache_model::{AttachmentId, Code, ImagePart, ImageRef, Notice, Origin, Part};
 use attache_store::{ObjectStore, StoreError};
 use attache_wire::Route;
 
@@ -86,7 +86,7 @@ impl Admitted {
             };
             let message =
                 format!("{model} does not take images, so it gets only the text of {name}{lost}");
-            self.notices.push(Notice::new("text_only", message));
+            self.notices.push(Notice::new(Code::TextOnly, message));
         }
         self.parts.retain(|part| {
             part.as_image()
@@ -137,7 +137,7 @@ impl Admitted {
         let mut description = about.description;
         if cut_short {
             const LOSS: &str = "is cut short, so its last rows are missing and grey";
-            admitted.notices.push(Notice::new("cut_short", format!("{name} {LOSS}")));
+            admitted.notices.push(Notice::new(Code::CutShort, format!("{name} {LOSS}")));
             // It goes first, since a long description loses its end.
             description = Some(match description {
                 Some(given) => format!("the file {LOSS}; {given}"),

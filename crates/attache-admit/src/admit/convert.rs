@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use attache_model::Notice;
+use attache_model::{Code, Notice, Remedy, Unit};
 
 use super::{About, Admitted, Admitter, Foreign};
 use crate::error::Refusal;
@@ -53,28 +53,36 @@ pub enum ConvertError {
 }
 
 impl ConvertError {
-    pub(crate) fn code(&self) -> &'static str {
+    pub(crate) fn code(&self) -> Code {
         match self {
-            Self::NoConverter(_) => "converter_missing",
-            Self::TimedOut => "conversion_timeout",
-            Self::Failed { .. } => "conversion_failed",
-            Self::Encrypted => "encrypted_document",
-            Self::Damaged => "corrupt_document",
-            Self::TooManyPages { .. } => "too_many_pages",
-            Self::Scan { .. } => "unsupported_capability",
+            Self::NoConverter(_) => Code::ConverterMissing,
+            Self::TimedOut => Code::ConversionTimeout,
+            Self::Failed { .. } => Code::ConversionFailed,
+            Self::Encrypted => Code::EncryptedDocument,
+            Self::Damaged => Code::CorruptDocument,
+            Self::TooManyPages { .. } => Code::TooManyPages,
+            Self::Scan { .. } => Code::UnsupportedCapability,
         }
     }
 
-    pub(crate) fn hint(&self, name: &str) -> String {
+    pub(crate) fn remedy(&self, attachment: &str) -> Remedy {
         match self {
-            Self::NoConverter(Foreign::Pdf) => "export its pages as PNG files",
-            Self::NoConverter(_) => "install libheif's tools (on Debian, libheif-examples), or set attachment.heif_converter",
-            Self::TimedOut | Self::Failed { .. } | Self::Damaged => "open it in a viewer, and export what you need as PNG",
-            Self::Encrypted => "save a copy without the password",
-            Self::TooManyPages { first, .. } => return format!("attach a range such as {name}:{first}-{}", first + pdf::MAX_PAGES - 1),
-            Self::Scan { .. } => "choose a model that takes images",
+            Self::NoConverter(Foreign::Pdf) => Remedy::advice("export its pages as PNG files"),
+            Self::NoConverter(_) => Remedy::advice(
+                "install libheif's tools (on Debian, libheif-examples), or set attachment.heif_converter",
+            ),
+            Self::TimedOut | Self::Failed { .. } | Self::Damaged => {
+                Remedy::advice("open it in a viewer, and export what you need as PNG")
+            }
+            Self::Encrypted => Remedy::advice("save a copy without the password"),
+            &Self::TooManyPages { first, .. } => Remedy::ChooseRange {
+                attachment: attachment.to_owned(),
+                unit: Unit::Pages,
+                first,
+                last: first + pdf::MAX_PAGES - 1,
+            },
+            Self::Scan { .. } => Remedy::ChooseModel { needs_vision: true },
         }
-        .to_owned()
     }
 }
 
@@ -107,7 +115,7 @@ impl Admitter {
             .or(has_more.then(|| "only the first of its pages".to_owned()));
         let mut admitted =
             Admitted::image(image, bytes.len() as u64, About { description, ..about });
-        admitted.notices.extend(has_more.then(|| Notice::new("first_page_only", message)));
+        admitted.notices.extend(has_more.then(|| Notice::new(Code::FirstPageOnly, message)));
         Ok(admitted)
     }
 }

@@ -114,7 +114,7 @@ fn a_stated_limit_on_images_keeps_the_newest() {
     let (next, _) = Concessions::default().after(&refused.body, &refused.receipt, &cause).unwrap();
     let fitted = refitter.fit(body.as_bytes(), &route, &next);
     assert_eq!(images_sent(&fitted), 1);
-    assert!(attache_testkit::contains(&fitted.body, &base64(&images[2])));
+    assert!(attache_testkit::contains(&fitted.body, base64(&images[2])));
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn tiles_give_way_to_the_whole_picture_with_a_notice() {
     bench.route.limits.max_images = 4;
     let request = bench.assemble(&page).unwrap();
     assert_eq!(
-        (request.images.len(), request.images[0].size, &*request.notices[0].code),
+        (request.images.len(), request.images[0].size, request.notices[0].code.as_str()),
         (1, Size::new(88, 2000), "tiles_dropped")
     );
 }

@@ -1,7 +1,7 @@
 //! `task`: delegates to a child session, which has its own inbox and history.
 
 use attache_content::wire::ToolSpec;
-use attache_content::{Admitted, Part, Report};
+use attache_content::{Admitted, Code, Part, Report};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -70,7 +70,7 @@ fn prepare(context: &ToolContext, arguments: Arguments) -> Result<(SessionId, Ad
     let ToolContext { engine, session, .. } = context;
     if !may_delegate(engine, session)? {
         return Err(Report::new(
-            "depth_limit",
+            Code::DepthLimit,
             format!("helpers go at most {MAX_DEPTH} deep"),
             "do this part yourself",
         ));
@@ -78,7 +78,7 @@ fn prepare(context: &ToolContext, arguments: Arguments) -> Result<(SessionId, Ad
     let names = arguments.attachments.unwrap_or_default();
     if names.len() > MAX_ATTACHMENTS {
         let message = format!("{} attachments exceed the limit of {MAX_ATTACHMENTS}", names.len());
-        return Err(Report::new("too_many_references", message, "hand over fewer"));
+        return Err(Report::new(Code::TooManyReferences, message, "hand over fewer"));
     }
     let mut prompt = Admitted::default();
     for name in &names {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use attache_content::wire::{Cause, Delta, Failure, OutputKind, Reply, Route, Stop};
 use attache_content::{
     Answer, Assembled, AttachmentId, Conversation, Explain, Layout, MAX_REPLANS, Message, Notice,
-    RequestError,
+    Remedy, RequestError,
 };
 use bytes::Bytes;
 
@@ -268,21 +268,19 @@ impl Turn {
                     .collect();
                 return EngineError::Rejected { model, failure, attachments, session };
             }
-            Cause::ContextLength => Some(format!("compact {session}")),
-            Cause::NoVision => Some(format!("detach {session} --all")),
+            Cause::ContextLength => Some(Remedy::Compact { session: session.to_string() }),
+            Cause::NoVision => Some(Remedy::WithoutImages { session: session.to_string() }),
             // A server may also crash on an image, which looks like any other outage.
             _ => {
                 let mut suspects: Vec<_> = request
                     .images
                     .iter()
                     .filter(|image| image.is_new)
-                    .map(|image| image.name.as_str())
+                    .map(|image| image.name.to_string())
                     .collect();
                 suspects.dedup();
-                shlex::try_join(suspects)
-                    .ok()
-                    .filter(|names| !names.is_empty() && failure.status.is_some())
-                    .map(|names| format!("detach {session} {names}"))
+                (!suspects.is_empty() && failure.status.is_some())
+                    .then(|| Remedy::Detach { session: session.to_string(), attachments: suspects })
             }
         };
         EngineError::Provider { model, failure, way_out }

@@ -176,7 +176,7 @@ async fn a_text_only_model_fails_before_any_call_with_a_hint_that_works() {
     rig.ask("Look", &[&image]).await;
     rig.provider.take_one();
 
-    let hint = rig.send(blind(&[])).await.unwrap_err().hint();
+    let hint = rig.send(blind(&[])).await.unwrap_err().report().hint;
     assert!(hint.contains(&format!("session detach {} --all", rig.session)), "{hint}");
     rig.ask("Back", &[]).await;
     let back = rig.provider.take_one();

@@ -99,7 +99,7 @@ pub(crate) fn notice_codes(outcome: &Outcome) -> Vec<&str> {
 }
 
 pub(crate) fn error_code(outcome: &Outcome) -> &str {
-    outcome.error.as_ref().map_or("", |error| &error.code)
+    outcome.error.as_ref().map_or("", |error| error.code.as_str())
 }
 
 #[track_caller]

@@ -25,7 +25,7 @@ async fn a_lost_or_altered_object_is_permanent_until_attached_again_or_detached(
     std::fs::write(rig.object(&image).unwrap(), "altered").unwrap();
     let error = rig.turn("Again", &[]).await.error.unwrap();
     assert_eq!(
-        (&*error.code, rig.provider.count(), rig.engine.check().unwrap().1),
+        (error.code.as_str(), rig.provider.count(), rig.engine.check().unwrap().1),
         ("digest_mismatch", 0, vec![error.clone()])
     );
     let id = error.hint.trim_end_matches('`').rsplit(' ').next().unwrap();

@@ -1,4 +1,6 @@
-use attache_image::{Format, ImageError, ImageRequestPolicy, Policy, Size, derive, inspect};
+use attache_image::{
+    Explain, Format, ImageError, ImageRequestPolicy, Policy, Size, derive, inspect,
+};
 use attache_testkit::containers::{black_png, jpeg_with_exif, raw_png};
 use attache_testkit::images::*;
 

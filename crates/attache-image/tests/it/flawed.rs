@@ -1,6 +1,6 @@
 //! Files that break a rule of their format, yet that every viewer shows.
 
-use attache_image::{Policy, inspect, normalize};
+use attache_image::{Explain, Policy, inspect, normalize};
 use attache_testkit::containers::jpeg_with_exif;
 use attache_testkit::images::*;
 use image::ImageFormat;

@@ -1,4 +1,4 @@
-use attache_image::{Format, ImageError, Policy, Size, normalize};
+use attache_image::{Explain, Format, ImageError, Policy, Size, normalize};
 use attache_testkit::containers::*;
 use attache_testkit::images::*;
 

@@ -1,6 +1,7 @@
-use attache_image::{Format, Policy, Reencode, Size, normalize};
+use attache_image::{Explain, Format, Policy, Reencode, Size, normalize};
 use attache_testkit::containers::*;
-use attache_testkit::{contains, images::*};
+use attache_testkit::contains;
+use attache_testkit::images::*;
 use image::codecs::gif::GifEncoder;
 use image::metadata::Orientation;
 use image::{DynamicImage, Frame, ImageFormat, Rgba, RgbaImage};
@@ -255,6 +256,6 @@ fn damage_is_called_corrupt_and_rare_variants_unsupported() {
         let mut file = whole_jpeg.clone();
         file[frame + offset] = value;
         let error = refusal(&file, Policy::default());
-        assert_eq!((error.code(), &*error.to_string()), ("unsupported_format", message));
+        assert_eq!((error.code().as_str(), &*error.to_string()), ("unsupported_format", message));
     }
 }

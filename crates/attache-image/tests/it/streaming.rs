@@ -1,6 +1,8 @@
 //! Pictures large enough to be decoded, resized and compressed in many pieces.
 
-use attache_image::{Format, ImageRequestPolicy, Policy, Reencode, derive, inspect, normalize};
+use attache_image::{
+    Explain, Format, ImageRequestPolicy, Policy, Reencode, derive, inspect, normalize,
+};
 use attache_testkit::images::*;
 use image::{DynamicImage, ImageFormat};
 use libjpeg_turbo_rs::{Encoder, PixelFormat, Subsampling};

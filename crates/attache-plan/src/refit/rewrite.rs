@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use attache_image::Format;
-use attache_model::{Notice, displayable};
+use attache_model::{Code, Notice, displayable};
 use attache_wire::Api;
 
 use super::boundary::{Fate, Plan};
@@ -196,26 +196,27 @@ fn notices(plan: &Plan, dropped_reasoning: bool) -> Vec<Notice> {
         (count > 0).then(|| Notice::new(code, format!("{} {what}", count_of(count))))
     };
     let notices = [
-        tally("metadata_removed", "stripped of metadata", |fate| {
+        tally(Code::MetadataRemoved, "stripped of metadata", |fate| {
             fate.shown().is_some_and(|clean| clean.changes.stripped)
         }),
-        tally("image_scaled", "resized", |fate| {
+        tally(Code::ImageScaled, "resized", |fate| {
             fate.shown().is_some_and(|clean| clean.size != clean.original)
         }),
-        tally("cut_short", "cut short and completed in grey", |fate| {
+        tally(Code::CutShort, "cut short and completed in grey", |fate| {
             fate.shown().is_some_and(|clean| clean.cut_short)
         }),
-        tally("images_evicted", "replaced by labels to fit the limits", |fate| {
+        tally(Code::ImagesLabelled, "replaced by labels to fit the limits", |fate| {
             matches!(fate, Fate::Evicted)
         }),
-        tally("image_withheld", "unusable and replaced by labels", |fate| {
+        tally(Code::ImageWithheld, "unusable and replaced by labels", |fate| {
             matches!(fate, Fate::Withheld(_))
         }),
-        dropped_reasoning.then(|| Notice::new("reasoning_dropped", "earlier reasoning left out")),
+        dropped_reasoning
+            .then(|| Notice::new(Code::ReasoningDropped, "earlier reasoning left out")),
     ];
     let mut notices: Vec<_> = notices.into_iter().flatten().collect();
     if notices.is_empty() {
-        notices.extend(tally("image_normalised", "normalised", |fate| fate.shown().is_some()));
+        notices.extend(tally(Code::ImageNormalised, "normalised", |fate| fate.shown().is_some()));
     }
     notices
 }

@@ -1,7 +1,7 @@
 //! Why no acceptable request can be made.
 
 use attache_image::ImageError;
-use attache_model::{AttachmentId, DisplayName, Explain};
+use attache_model::{AttachmentId, Code, DisplayName, Explain, Remedy};
 use attache_store::StoreError;
 
 /// A permanent failure, found before anything is sent.
@@ -32,29 +32,32 @@ impl RequestError {
 }
 
 impl Explain for RequestError {
-    fn code(&self) -> &'static str {
+    fn code(&self) -> Code {
         match self {
-            Self::UnsupportedCapability { .. } => "unsupported_capability",
-            Self::TooManyImages { .. } => "too_many_images",
-            Self::BodyTooLarge { .. } => "request_too_large",
+            Self::UnsupportedCapability { .. } => Code::UnsupportedCapability,
+            Self::TooManyImages { .. } => Code::TooManyImages,
+            Self::BodyTooLarge { .. } => Code::RequestTooLarge,
             Self::Derive { source, .. } => source.code(),
             Self::Store(error) => error.code(),
         }
     }
 
-    fn hint(&self) -> String {
-        match self {
+    fn remedies(&self) -> Vec<Remedy> {
+        let advice = match self {
             Self::UnsupportedCapability { .. } => {
-                "choose a model with image input, or set \"input\": [\"text\", \"image\"] on this one if it has it"
+                let declare = "set \"input\": [\"text\", \"image\"] on this one if it has it";
+                return vec![Remedy::ChooseModel { needs_vision: true }, Remedy::advice(declare)];
             }
+            Self::Store(error) => return error.remedies(),
             Self::TooManyImages { .. } => "spread the images over several prompts",
             Self::BodyTooLarge { .. } => "attach less at once",
             Self::Derive { source: ImageError::EncodedTooLarge { .. }, .. } => {
                 "raise the model's max_image_base64_bytes"
             }
-            Self::Derive { .. } => "raise attachment.image.max_pixels, max_width and max_height to what admitted it",
-            Self::Store(error) => return error.hint(),
-        }
-        .to_owned()
+            Self::Derive { .. } => {
+                "raise attachment.image.max_pixels, max_width and max_height to what admitted it"
+            }
+        };
+        vec![Remedy::advice(advice)]
     }
 }

@@ -1,7 +1,7 @@
 //! Keeps a turn's own tool results from outgrowing the model's context. No summary can, since a
 //! summary covers only earlier turns.
 
-use attache_model::{Conversation, Entry, Message, Notice};
+use attache_model::{Code, Conversation, Entry, Message, Notice};
 use attache_wire::Route;
 
 use super::{Assembled, text_tokens};
@@ -47,7 +47,7 @@ pub(super) fn results_to_halve(conversation: &Conversation, request: &Assembled)
 }
 
 pub(super) fn notice(results: usize) -> Notice {
-    Notice::new("results_labelled", format!("the model's context is full; {}", action(results)))
+    Notice::new(Code::ResultsLabelled, format!("the model's context is full; {}", action(results)))
 }
 
 pub(super) fn action(results: usize) -> String {

@@ -2,7 +2,8 @@
 
 use attache_image::ImageError;
 use attache_model::{
-    Conversation, DisplayName, ImagePart, ImageRef, InlinePart, Message, Notice, Part, Position,
+    Code, Conversation, DisplayName, Explain, ImagePart, ImageRef, InlinePart, Message, Notice,
+    Part, Position,
 };
 use attache_wire::{Route, base64_len};
 
@@ -189,12 +190,12 @@ impl<'a> Pictures<'a> {
         };
         let labelled = names(&|p| matches!(p.state, State::Label)).map(|names| {
             Notice::new(
-                "images_labelled",
+                Code::ImagesLabelled,
                 format!("to stay within the model's limits, labels now stand in for {names}"),
             )
         });
         let untiled = names(&|p| p.sizing.untiled != p.before.untiled).map(|names| {
-            Notice::new("tiles_dropped", format!("the tiles of {names} do not fit the request, so the model gets the whole picture, scaled down"))
+            Notice::new(Code::TilesDropped, format!("the tiles of {names} do not fit the request, so the model gets the whole picture, scaled down"))
         });
         let is_newly_reduced = |picture: &Picture<'_>| {
             layout.is_new(picture.position)
@@ -205,7 +206,7 @@ impl<'a> Pictures<'a> {
         })
         .map(|names| {
             Notice::new(
-                "images_shrunk",
+                Code::ImagesShrunk,
                 format!("to fit the request, the model gets a smaller copy of {names}"),
             )
         });

@@ -1,6 +1,6 @@
 //! What to try after a provider has refused a request.
 
-use attache_model::{Conversation, Entry, Message, Notice};
+use attache_model::{Code, Conversation, Entry, Message, Notice};
 use attache_wire::{Cause, Route, base64_len};
 
 use super::label::name_list;
@@ -54,7 +54,7 @@ impl Assembled {
 }
 
 pub(crate) fn replanned(action: &str) -> Notice {
-    Notice::new("replanned", format!("the provider refused the request; {action}"))
+    Notice::new(Code::Replanned, format!("the provider refused the request; {action}"))
 }
 
 /// Each method changes the layout and says what it did, or gives `None` if it has nothing to change.

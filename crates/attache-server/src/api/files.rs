@@ -1,8 +1,8 @@
 //! The three ways to give a file in a prompt.
 
 use attache_engine::content::{
-    AdmitError, Admitted, Admitter, Attachment, ImagePart, ImageRef, Origin, Report, Source, Store,
-    declared_format, displayable,
+    AdmitError, Admitted, Admitter, Attachment, Code, ImagePart, ImageRef, Origin, Report, Source,
+    Store, declared_format, displayable,
 };
 use attache_http::HttpError;
 use axum::http::StatusCode;
@@ -61,7 +61,7 @@ pub(super) fn admit(
             format!("{list} has {pieces} files or tiles, exceeding the limit of {MAX_FILES}");
         return Err(HttpError::new(
             StatusCode::PAYLOAD_TOO_LARGE,
-            "too_many_files",
+            Code::TooManyFiles,
             message,
             "spread them over several prompts",
         ));
@@ -113,7 +113,7 @@ impl File {
                 );
                 return Err(HttpError::new(
                     StatusCode::BAD_REQUEST,
-                    "unsupported_format",
+                    Code::UnsupportedFormat,
                     message,
                     "give any other file as a data: URL in \"uri\"",
                 ));

@@ -1,6 +1,6 @@
 //! From Enter to the engine's inbox. A draft that is refused on the way comes back whole.
 
-use attache_engine::content::{Admitted, Report};
+use attache_engine::content::{Admitted, Code, Report};
 use attache_engine::{Command, Delivery, InputId, Submission};
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
@@ -66,7 +66,7 @@ impl App {
             for admission in admissions {
                 let sent = || {
                     Report::new(
-                        "not_found",
+                        Code::NotFound,
                         "that image has been sent already",
                         "delete its handle and paste it again",
                     )

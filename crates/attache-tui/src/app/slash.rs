@@ -3,7 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::BufWriter;
 
-use attache_engine::content::{Part, Report, human_bytes, text_tokens};
+use attache_engine::content::{Code, Part, Report, human_bytes, text_tokens};
 use attache_engine::{AttachmentInfo, Session, SessionQuery, Workspace};
 use futures_util::FutureExt;
 
@@ -88,7 +88,7 @@ impl App {
             "sessions" => self.list_sessions()?,
             _ => {
                 return Err(Report::new(
-                    "not_found",
+                    Code::NotFound,
                     format!("there is no command /{name}"),
                     "see /help, or start with a space to send it as text",
                 ));
@@ -203,7 +203,7 @@ impl App {
             let file = options.write(true).create_new(true).open(&path);
             let file = file.map_err(|error| {
                 Report::new(
-                    "io_error",
+                    Code::IoError,
                     format!("cannot create {name}: {}", error.kind()),
                     "give another path",
                 )

@@ -40,7 +40,8 @@ pub(super) fn admit(engine: &Engine, args: &AdmitArgs) -> Result {
         let source = sources.next().unwrap_or_default();
         let kept = admitted
             .map_err(Report::from)
-            .and_then(|admitted| keep(engine, admitted, args.out.as_deref()));
+            .and_then(|admitted| keep(engine, admitted, args.out.as_deref()))
+            .map_err(crate::remedies::worded);
         if kept.is_err() {
             status = ExitCode::FAILURE;
         }

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stdin, stdout};
 
-use attache_content::Report;
+use attache_content::{Code, Report};
 use attache_engine::Engine;
 
 use super::{block_on_pool, prompt, stop_requested};
@@ -12,7 +12,7 @@ use crate::output::Result;
 pub(super) fn open(engine: &Engine, target: &Target) -> Result<()> {
     if !stdin().is_terminal() || !stdout().is_terminal() {
         return Err(Report::new(
-            "not_a_terminal",
+            Code::NotATerminal,
             "the interactive client needs a terminal",
             "use `attache run` in scripts and pipes",
         ));

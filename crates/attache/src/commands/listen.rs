@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use attache_content::{Project, Refitter, Report};
+use attache_content::{Code, Project, Refitter, Report};
 use attache_engine::{Engine, EngineError, Timeouts, http_client};
 use attache_http::Listener;
 use attache_proxy::{LimitSource, Proxy, Upstream};
@@ -47,7 +47,7 @@ pub(super) fn proxy(upstream: &str, address: &AddressArgs, model: Option<&str>) 
     // The agent has its own patience, and a long answer that is not streamed is silent.
     let timeouts = Timeouts { idle: Duration::from_secs(3600), ..settings.timeouts };
     let client = http_client(upstream, timeouts)
-        .map_err(|failure| Report::new("invalid_url", failure.message, "check --upstream"))?;
+        .map_err(|failure| Report::new(Code::InvalidUrl, failure.message, "check --upstream"))?;
     let proxy = Proxy {
         upstream: Upstream::new(upstream, client)?,
         limits,

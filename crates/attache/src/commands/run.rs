@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use attache_content::{Report, displayable};
+use attache_content::{Code, Report, displayable};
 use attache_engine::{Engine, EngineError, Event, EventKind, InputId, Outcome, SessionId, Status};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -129,8 +129,9 @@ impl Printer {
     fn finish(mut self, mut outcome: Outcome) -> Result {
         if matches!(outcome.status, Status::Interrupted | Status::Cancelled) {
             let hint = format!("go on with `attache run -s {}`", self.session);
-            outcome.error = Some(Report::new("interrupted", "the turn was interrupted", hint));
+            outcome.error = Some(Report::new(Code::Interrupted, "the turn was interrupted", hint));
         }
+        outcome.error = outcome.error.map(crate::remedies::worded);
         let error = outcome.error.clone();
         if self.json {
             output::json_line(&Event {

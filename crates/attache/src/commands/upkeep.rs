@@ -3,12 +3,13 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use attache_content::{Report, human_bytes};
+use attache_content::{Explain, Report, human_bytes};
 use attache_engine::{Collected, Engine, EngineError, ModelInfo};
 
 use super::block_on;
 use crate::config;
 use crate::output::{self, Result};
+use crate::remedies::worded;
 
 pub(super) fn collect(engine: &Engine, grace: Duration) -> Result<()> {
     let Collected { objects, other_files, bytes } = engine.collect(grace)?;
@@ -22,7 +23,7 @@ pub(super) fn doctor() -> Result {
     let mut status = ExitCode::SUCCESS;
     let mut problem = |report: &Report| {
         status = ExitCode::FAILURE;
-        output::line(report)
+        output::line(worded(report.clone()))
     };
     let engine = config::settings().and_then(|settings| {
         output::line("ok: configuration")?;
@@ -36,7 +37,7 @@ pub(super) fn doctor() -> Result {
         Ok(model) => output::line(format_args!("ok: model {model}"))?,
         // Packing and admitting need no model, so having none is not a fault.
         Err(error @ EngineError::NoModel) => {
-            output::line(format_args!("note: {error}; {}", Report::from(error.clone()).hint))?
+            output::line(format_args!("note: {error}; {}", worded(error.report()).hint))?
         }
         Err(error) => problem(&error.into())?,
     }
@@ -58,7 +59,7 @@ pub(super) fn models(engine: &Engine) -> Result<()> {
     if models.is_empty() {
         output::aside(format_args!(
             "note: no model is usable yet; {}",
-            Report::from(EngineError::NoModel).hint
+            worded(EngineError::NoModel.report()).hint
         ));
         return Ok(());
     }

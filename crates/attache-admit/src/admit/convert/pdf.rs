@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use attache_image::Converted;
-use attache_model::Notice;
+use attache_model::{Code, Notice};
 use serde::{Deserialize, Serialize};
 
 use super::{ConvertError, Workshop, failed};
@@ -119,7 +119,7 @@ impl Admitter {
                     Some(Err(refusal @ Refusal::TextTooLarge { .. })) => {
                         let message =
                             format!("page {number} of {name} goes without its text: {refusal}");
-                        document.notices.push(Notice::new("page_incomplete", message));
+                        document.notices.push(Notice::new(Code::PageIncomplete, message));
                         None
                     }
                     text => text.transpose()?,
@@ -131,7 +131,7 @@ impl Admitter {
             if !page.is_complete {
                 let message =
                     format!("page {number} of {name} has a font or image that could not be drawn");
-                document.notices.push(Notice::new("page_incomplete", message));
+                document.notices.push(Notice::new(Code::PageIncomplete, message));
             }
         }
         Ok(document)
