@@ -96,7 +96,6 @@ impl Engine {
         let route = self.route(model.as_deref(), Some(&session))?;
         self.key(&route)?;
         let route = self.discover(route, prompt.parts.iter().any(Part::is_image)).await?;
-        let prompt = prompt.for_route(&route)?;
         let input = Input {
             id,
             parts: prompt.parts.clone(),
@@ -129,7 +128,6 @@ impl Engine {
         }
         // The server is not asked what the model takes, since that would be sending something.
         let route = Route { vision: route.vision.or(Some(true)), ..route.clone() };
-        let prompt = prompt.clone().for_route(&route)?;
         prompt.publish(self.store())?;
         let (conversation, layout) =
             self.conversation(session, &route, *tools, None, [&prompt.parts])?;
@@ -145,7 +143,9 @@ impl Engine {
         route: &Route,
     ) -> Result<Assembled> {
         let (session, content) = (Session::new(project.to_owned(), None), content.clone());
-        let route = Route { vision: Some(true), ..route.clone() };
+        // An image is shown even if the model takes none, since the user may yet choose another.
+        let is_text_alone = route.vision == Some(false) && content.parts.iter().any(Part::is_page);
+        let route = Route { vision: Some(!is_text_alone), ..route.clone() };
         self.resolving(move |engine| {
             content.publish(engine.store())?;
             engine.assemble(&session, &route, &Conversation::of(content.parts), &Layout::default())

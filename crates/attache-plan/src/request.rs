@@ -10,6 +10,7 @@ pub mod plan;
 mod project;
 mod recovery;
 mod rendition;
+mod text_only;
 
 use std::sync::Arc;
 
@@ -93,7 +94,7 @@ impl<'a> Assembler<'a> {
         conversation: &Conversation,
         layout: &Layout,
     ) -> Result<(), RequestError> {
-        Pictures::find(conversation, layout).check_vision(self.route)
+        Pictures::find(conversation, layout, self.route).check_vision(self.route)
     }
 
     /// Fits the conversation to the route. What `layout` says was sent before is sent again byte
@@ -120,7 +121,7 @@ impl<'a> Assembler<'a> {
     /// Brings the images within the route's limits.
     fn fit(&self, conversation: &Conversation, layout: &Layout) -> Result<Assembled, RequestError> {
         let route = self.route;
-        let mut pictures = Pictures::find(conversation, layout);
+        let mut pictures = Pictures::find(conversation, layout, route);
         pictures.check_vision(route)?;
         let renderer = Renderer::new(self, layout);
         let budget = layout.learned.budget(route);
@@ -139,6 +140,8 @@ impl<'a> Assembler<'a> {
 
             match plan::next_step(&pictures.loads(), Room { images: max_images, bytes }) {
                 Step::Send if text_bytes <= limit => {
+                    let mut notices = text_only::notices(conversation, layout, route);
+                    notices.extend(pictures.notices(&renderer, layout));
                     return Ok(Assembled {
                         body: projected.request.to_body(route),
                         layout: Layout {
@@ -148,7 +151,7 @@ impl<'a> Assembler<'a> {
                             learned: layout.learned.having_accepted(images.len()),
                             ..layout.clone()
                         },
-                        notices: pictures.notices(&renderer, layout),
+                        notices,
                         tokens: text_tokens(text_bytes)
                             + images.iter().map(|image| image.tokens).sum::<u64>(),
                         images,

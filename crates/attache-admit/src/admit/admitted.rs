@@ -6,9 +6,8 @@ use std::sync::Arc;
 use attache_image::{Encoded, Format, Normalized};
 use attache_model::{AttachmentId, Code, ImagePart, ImageRef, Notice, Origin, Part};
 use attache_store::{ObjectStore, StoreError};
-use attache_wire::Route;
 
-use super::{About, ConvertError};
+use super::About;
 use crate::error::{AdmitError, Refusal};
 
 /// Admitted content whose images are still in memory. Nothing is stored until [`Self::publish`].
@@ -19,8 +18,6 @@ pub struct Admitted {
     /// What the user should be told.
     pub notices: Vec<Notice>,
     objects: BTreeMap<AttachmentId, Arc<Vec<u8>>>,
-    /// The images that are pages of documents, each with whether its text is here too.
-    pages: Vec<(ImageRef, bool)>,
 }
 
 impl From<Part> for Admitted {
@@ -62,40 +59,6 @@ impl Admitted {
         self.parts.extend(other.parts);
         self.notices.extend(other.notices);
         self.objects.extend(other.objects);
-        self.pages.extend(other.pages);
-    }
-
-    /// Leaves only the text of each converted document, unless the route takes images. A document
-    /// that has no text is then refused.
-    pub fn for_route(mut self, route: &Route) -> Result<Self, AdmitError> {
-        if route.vision == Some(true) {
-            return Ok(self);
-        }
-        let pages = std::mem::take(&mut self.pages);
-        for document in pages.chunk_by(|(one, _), (next, _)| one.filename == next.filename) {
-            let (name, model) = (&document[0].0.filename, route.id());
-            let lost = match document.iter().filter(|(_, has_text)| !has_text).count() {
-                0 => String::new(),
-                all if all == document.len() => {
-                    return Err(AdmitError::new(
-                        name.to_string(),
-                        ConvertError::Scan { model }.into(),
-                    ));
-                }
-                some => format!("; {some} of its pages have none"),
-            };
-            let message =
-                format!("{model} does not take images, so it gets only the text of {name}{lost}");
-            self.notices.push(Notice::new(Code::TextOnly, message));
-        }
-        self.parts.retain(|part| {
-            part.as_image()
-                .is_none_or(|image| pages.iter().all(|(page, _)| *page != image.attachment))
-        });
-        self.objects.retain(|id, _| {
-            self.parts.iter().flat_map(Part::references).any(|kept| kept.id == *id)
-        });
-        Ok(self)
     }
 
     /// The bytes of one of its images.
@@ -114,18 +77,12 @@ impl Admitted {
         lost.try_for_each(|(id, bytes)| store.put(*id, bytes))
     }
 
-    pub(super) fn into_page(mut self, has_text: bool) -> Self {
+    pub(super) fn into_page(mut self) -> Self {
         for part in &mut self.parts {
             if let Part::Image(image) = part {
                 image.page = true;
             }
         }
-        self.pages.extend(
-            self.parts
-                .iter()
-                .filter_map(Part::as_image)
-                .map(|image| (image.attachment.clone(), has_text)),
-        );
         self
     }
 

@@ -48,8 +48,6 @@ pub enum ConvertError {
     Damaged,
     #[error("it has {count} pages to convert, exceeding the limit of {}", pdf::MAX_PAGES)]
     TooManyPages { first: usize, count: usize },
-    #[error("its pages have no text, and {model} does not take images")]
-    Scan { model: String },
 }
 
 impl ConvertError {
@@ -61,7 +59,6 @@ impl ConvertError {
             Self::Encrypted => Code::EncryptedDocument,
             Self::Damaged => Code::CorruptDocument,
             Self::TooManyPages { .. } => Code::TooManyPages,
-            Self::Scan { .. } => Code::UnsupportedCapability,
         }
     }
 
@@ -81,7 +78,6 @@ impl ConvertError {
                 first,
                 last: first + pdf::MAX_PAGES - 1,
             },
-            Self::Scan { .. } => Remedy::ChooseModel { needs_vision: true },
         }
     }
 }

@@ -10,6 +10,8 @@ use attache_store::StoreError;
 pub enum RequestError {
     #[error("{model} does not take images, and {name} is one{}", if *in_history { " from earlier in this session" } else { "" })]
     UnsupportedCapability { model: String, name: DisplayName, in_history: bool },
+    #[error("{name}: its pages have no text, and {model} does not take images")]
+    Scan { model: String, name: DisplayName },
     #[error("the prompt has {count} images, exceeding the model's limit of {limit} in a request")]
     TooManyImages { count: usize, limit: usize },
     #[error("the request would be {bytes} bytes, exceeding the model's {limit}-byte limit")]
@@ -34,7 +36,7 @@ impl RequestError {
 impl Explain for RequestError {
     fn code(&self) -> Code {
         match self {
-            Self::UnsupportedCapability { .. } => Code::UnsupportedCapability,
+            Self::UnsupportedCapability { .. } | Self::Scan { .. } => Code::UnsupportedCapability,
             Self::TooManyImages { .. } => Code::TooManyImages,
             Self::BodyTooLarge { .. } => Code::RequestTooLarge,
             Self::Derive { source, .. } => source.code(),
@@ -48,6 +50,7 @@ impl Explain for RequestError {
                 let declare = "set \"input\": [\"text\", \"image\"] on this one if it has it";
                 return vec![Remedy::ChooseModel { needs_vision: true }, Remedy::advice(declare)];
             }
+            Self::Scan { .. } => return vec![Remedy::ChooseModel { needs_vision: true }],
             Self::Store(error) => return error.remedies(),
             Self::TooManyImages { .. } => "spread the images over several prompts",
             Self::BodyTooLarge { .. } => "attach less at once",

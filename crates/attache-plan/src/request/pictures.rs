@@ -11,6 +11,7 @@ use super::label::name_list;
 use super::layout::{Layout, Sizing};
 use super::plan::{Change, Load, Rank, Room};
 use super::rendition::{Renderer, Rendition};
+use super::text_only::TextOnly;
 use super::{RequestError, SentImage};
 
 /// The images that may be sent, oldest first. Those that are labels already are not among them.
@@ -40,7 +41,7 @@ pub(super) enum State {
 }
 
 impl<'a> Pictures<'a> {
-    pub(super) fn find(conversation: &'a Conversation, layout: &Layout) -> Self {
+    pub(super) fn find(conversation: &'a Conversation, layout: &Layout, route: &Route) -> Self {
         let entries = &conversation.entries;
         let last_answer =
             entries.iter().rfind(|entry| matches!(entry.message, Message::Assistant { .. }));
@@ -57,9 +58,13 @@ impl<'a> Pictures<'a> {
                 _ if is_seen => Rank::Older,
                 _ => Rank::ToolOutput,
             };
-            for (position, part) in
-                entry.parts().filter(|(position, _)| !conversation.detached.contains(position))
-            {
+            let documents = TextOnly::in_entry(entry, route);
+            for (position, part) in entry.parts() {
+                let is_left_out = conversation.detached.contains(&position)
+                    || documents.iter().any(|document| document.pages.contains(&position));
+                if is_left_out {
+                    continue;
+                }
                 let Some(sizing) = layout.sizing(position) else { continue };
                 let (pixels, name) = match part {
                     Part::Image(image) => {
@@ -85,16 +90,17 @@ impl<'a> Pictures<'a> {
     }
 
     pub(super) fn check_vision(&self, route: &Route) -> Result<(), RequestError> {
-        match self.0.last() {
-            Some(newest) if route.vision != Some(true) => {
-                Err(RequestError::UnsupportedCapability {
-                    model: route.id(),
-                    name: newest.name.clone(),
-                    in_history: !newest.rank.is_prompt(),
-                })
+        let Some(newest) = self.0.last().filter(|_| route.vision != Some(true)) else {
+            return Ok(());
+        };
+        let (model, name) = (route.id(), newest.name.clone());
+        let in_history = !newest.rank.is_prompt();
+        Err(match newest.pixels {
+            Pixels::Stored(image) if image.page && !in_history => {
+                RequestError::Scan { model, name }
             }
-            _ => Ok(()),
-        }
+            _ => RequestError::UnsupportedCapability { model, name, in_history },
+        })
     }
 
     /// Reads images from the newest back. Once `room` is overfull the older ones must give way

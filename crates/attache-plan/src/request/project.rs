@@ -36,6 +36,7 @@ pub(super) fn project(
         layout,
         call_ids: HashSet::new(),
         open_calls: Vec::new(),
+        has_vision: route.vision == Some(true),
         can_read: tools.iter().any(|tool| tool.name == "read"),
         messages: Vec::new(),
         answers: Vec::new(),
@@ -83,6 +84,7 @@ struct Projector<'a> {
     call_ids: HashSet<String>,
     /// The stored ids of the last answer's calls, in order, until each has its result.
     open_calls: Vec<Option<String>>,
+    has_vision: bool,
     can_read: bool,
     messages: Vec<wire::Message>,
     /// The sequence number of each answer, and its index in `messages`.
@@ -185,6 +187,7 @@ impl Projector<'_> {
                 {
                     label::withheld(part, "the provider rejected it")
                 }
+                _ if part.is_page() && !self.has_vision => continue,
                 _ if is_image => label::evicted(number, part, self.can_read),
                 _ => part.to_text(),
             };

@@ -109,10 +109,7 @@ struct PreviewImage {
 pub(super) async fn preview(call: Call<Upload, HeldBody>) -> Answer<Preview> {
     let engine = call.server.engine.clone();
     let route = engine.route_or_example(call.query.model.as_deref(), None).map_err(failure)?;
-    let (mut admitted, _share) = admit(call, false).await?;
-    if route.vision == Some(false) {
-        admitted = admitted.for_route(&route).map_err(failure)?;
-    }
+    let (admitted, _share) = admit(call, false).await?;
     let request = engine.preview(engine.project(), &admitted, &route).await.map_err(failure)?;
 
     let data_url = |media_type: &str, bytes: &[u8]| {
@@ -120,7 +117,7 @@ pub(super) async fn preview(call: Call<Upload, HeldBody>) -> Answer<Preview> {
     };
     let mut tokens = request.images.iter().map(|image| image.tokens).sum();
     let files = admitted.parts.iter().filter_map(|part| match part {
-        Part::Image(image) => Some(image.clone().into()),
+        Part::Image(image) if !request.images.is_empty() => Some(image.clone().into()),
         Part::File(file) => {
             tokens += text_tokens(file.text.len() as u64);
             let (uri, name) = (data_url("text/plain", file.text.as_bytes()), file.name.to_string());

@@ -14,10 +14,7 @@ use crate::output::{self, Result};
 pub(super) fn pack(engine: &Engine, args: &PromptArgs, out: Option<&Path>) -> Result {
     let session = prompt::session(engine, &args.target)?;
     let route = engine.route_or_example(args.target.model.as_deref(), Some(&session))?;
-    let mut submission = prompt::submission(engine, &session, args)?;
-    if route.vision == Some(false) {
-        submission.prompt = submission.prompt.for_route(&route)?;
-    }
+    let submission = prompt::submission(engine, &session, args)?;
     let request = engine.pack(&session, &submission, &route)?;
 
     let rows: Vec<_> = (0..)

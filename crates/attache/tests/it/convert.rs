@@ -67,7 +67,7 @@ fn a_text_only_model_gets_the_text_and_no_scan() {
     assert!(
         received.images.is_empty()
             && received.text.contains("Page 1")
-            && sandbox.objects().is_empty()
+            && !received.text.contains("no longer shown")
     );
 }
 

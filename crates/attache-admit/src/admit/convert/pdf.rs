@@ -124,9 +124,7 @@ impl Admitter {
                     }
                     text => text.transpose()?,
                 };
-            document.extend(
-                Admitted::image(image, bytes.len() as u64, about("page")).into_page(text.is_some()),
-            );
+            document.extend(Admitted::image(image, bytes.len() as u64, about("page")).into_page());
             document.extend(text.unwrap_or_default());
             if !page.is_complete {
                 let message =
