@@ -9,9 +9,7 @@ use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{McpServer, McpServerStdio};
 use attache_engine::content::wire::{ToolCall, ToolSpec};
-use attache_engine::content::{
-    Admitted, Admitter, Code, Options, Oversize, Part, Report, displayable,
-};
+use attache_engine::content::{Admitter, Code, Options, Oversize, Part, Report, displayable};
 use attache_engine::{SessionId, Toolbox, lock};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, join_all};
@@ -146,7 +144,7 @@ impl Toolbox for Servers {
         self.tools.get().into_iter().flatten().map(describe).collect()
     }
 
-    fn call<'a>(&'a self, call: &'a ToolCall) -> Option<BoxFuture<'a, Result<Admitted, Report>>> {
+    fn call<'a>(&'a self, call: &'a ToolCall) -> Option<BoxFuture<'a, attache_engine::ToolResult>> {
         let (connection, tool) = self.tools.get()?.get(&call.name)?;
         let failed = |reason: String| {
             Report::new(
@@ -180,7 +178,7 @@ impl Toolbox for Servers {
             if is_error {
                 Err(failed(output.parts.iter().map(Part::to_text).collect::<Vec<_>>().join(" ")))
             } else {
-                Ok(output)
+                Ok(output.into())
             }
         };
         Some(work.boxed())

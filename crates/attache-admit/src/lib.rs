@@ -4,6 +4,7 @@
 //! Start with [`Admitter`].
 
 mod admit;
+mod completion;
 mod error;
 mod helper;
 mod parallel;
@@ -14,6 +15,7 @@ pub use admit::{
     Admitted, Admitter, CONVERSION_TIMEOUT, Conversion, ConvertError, Foreign, Loaded, Options,
     Oversize, Rules, TextLimits, pdf,
 };
+pub use completion::{PathIndex, rank};
 pub use error::{AdmitError, Refusal};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;

@@ -39,6 +39,7 @@ mod transfer;
 mod turn;
 
 pub use attache_content as content;
+pub use attache_tools::{ToolOutput, ToolResult};
 pub use command::Command;
 pub use completion::rank;
 pub use engine::{Engine, Workspace, lock};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use attache_content::{AttachmentId, Entry, Part, Position, Project};
+use attache_content::{Entry, Part, Position, Project};
 use serde::{Deserialize, Serialize};
 
 use crate::db::{Result, history, now, sessions};
@@ -91,34 +91,7 @@ impl Session {
 
 impl AttachmentInfo {
     pub(crate) fn is_called(&self, wanted: &str) -> bool {
-        has_name(&self.part, wanted) || has_id(&self.part, wanted)
-    }
-}
-
-/// Whether `wanted` is an attachment's name or its path.
-pub(crate) fn has_name(part: &Part, wanted: &str) -> bool {
-    let other_name = match part {
-        Part::Image(image) => image.path.as_deref(),
-        Part::File(file) => Some(file.name.as_str()),
-        _ => None,
-    };
-    part.name().is_some_and(|name| name == wanted) || other_name == Some(wanted)
-}
-
-/// Whether `wanted` is at least eight digits of the id of an attachment or one of its tiles.
-pub(crate) fn has_id(part: &Part, wanted: &str) -> bool {
-    let digits = wanted.strip_prefix("sha256:").unwrap_or(wanted);
-    let is_id = digits.len() >= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let tiles = part.references().map(|reference| reference.id);
-    is_id && id_of(part).into_iter().chain(tiles).any(|id| id.hex().starts_with(digits))
-}
-
-/// The digest of an attachment's image or text.
-pub(crate) fn id_of(part: &Part) -> Option<AttachmentId> {
-    match part {
-        Part::Image(image) => Some(image.attachment.id),
-        Part::File(file) => Some(AttachmentId::of(file.text.as_bytes())),
-        _ => None,
+        self.part.has_name(wanted) || self.part.has_id(wanted)
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::name::displayable;
 use crate::picture::{Changes, Size};
-use crate::reference::{ImageRef, Reference, Role};
+use crate::reference::{AttachmentId, ImageRef, Reference, Role};
 
 pub use self::inline::{InlineContent, InlinePart};
 pub use self::text::{Extent, TextKind, TextPart};
@@ -133,6 +133,42 @@ impl Part {
             }
             Self::Inline { row } => Some(row.name().unwrap_or_default().to_string()),
         }
+    }
+
+    /// Where the attachment lies in the project, if it does.
+    pub fn project_path(&self) -> Option<&str> {
+        match self {
+            Self::Image(image) => image.path.as_deref(),
+            Self::File(file) => file.path.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The digest of the attachment's image or text.
+    pub fn id(&self) -> Option<AttachmentId> {
+        match self {
+            Self::Image(image) => Some(image.attachment.id),
+            Self::File(file) => Some(AttachmentId::of(file.text.as_bytes())),
+            _ => None,
+        }
+    }
+
+    /// Whether `wanted` is the attachment's name or its path.
+    pub fn has_name(&self, wanted: &str) -> bool {
+        let other_name = match self {
+            Self::Image(image) => image.path.as_deref(),
+            Self::File(file) => Some(file.name.as_str()),
+            _ => None,
+        };
+        self.name().is_some_and(|name| name == wanted) || other_name == Some(wanted)
+    }
+
+    /// Whether `wanted` is at least eight digits of the id of the attachment or one of its tiles.
+    pub fn has_id(&self, wanted: &str) -> bool {
+        let digits = wanted.strip_prefix("sha256:").unwrap_or(wanted);
+        let is_id = digits.len() >= 8 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let tiles = self.references().map(|reference| reference.id);
+        is_id && self.id().into_iter().chain(tiles).any(|id| id.hex().starts_with(digits))
     }
 
     /// The part as text alone, with an image as `[Attached diagram.png (image/png)]`.

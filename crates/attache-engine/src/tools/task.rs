@@ -1,12 +1,12 @@
 //! `task`: delegates to a child session, which has its own inbox and history.
 
-use attache_content::wire::ToolSpec;
-use attache_content::{Admitted, Code, Part, Report};
-use serde::Deserialize;
-use serde_json::json;
+use std::sync::Arc;
 
-use super::named::Named;
-use super::{ToolContext, ToolResult, invalid_arguments, tool};
+use attache_content::{Admitted, Code, Report};
+use attache_tools::{Context, Tool, ToolOutput, ToolResult, admit_named};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use crate::db::Result;
 use crate::engine::{Engine, lock};
 use crate::error::EngineError;
@@ -19,24 +19,21 @@ use crate::session::Session;
 const MAX_DEPTH: usize = 2;
 const MAX_ATTACHMENTS: usize = 16;
 
-pub(super) fn definition() -> ToolSpec {
-    let properties = json!({
-        "prompt": { "type": "string", "description": "All that the helper needs to know" },
-        "attachments": { "type": "array", "items": { "type": "string" }, "description": "Paths, or ids or names of attachments" },
-        "session": { "type": "string", "description": "An earlier helper's id, to continue with it" },
-    });
-    tool(
-        "task",
-        "Hands a self-contained question to a helper that sees nothing else, and returns its answer.",
-        properties,
-        &["prompt"],
-    )
+pub(super) struct Task {
+    pub engine: Engine,
+    pub parent: Arc<Session>,
+    /// The parent's `provider/model`, which the child uses too.
+    pub model: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub(super) struct Arguments {
+    /// All that the helper needs to know
     prompt: String,
+    /// Paths, or ids or names of attachments
     attachments: Option<Vec<String>>,
+    /// An earlier helper's id, to continue with it
+    #[schemars(with = "Option<String>")]
     session: Option<SessionId>,
 }
 
@@ -49,25 +46,43 @@ pub(super) fn may_delegate(engine: &Engine, session: &Session) -> Result<bool> {
     Ok(false)
 }
 
-pub(super) async fn delegate(context: &ToolContext, arguments: Arguments) -> ToolResult {
-    let (engine, parent) = (&context.engine, context.clone());
-    let (child, prompt) = engine.blocking(move |_| prepare(&parent, arguments)).await?;
-    let input = engine
-        .submit(&child, Submission { model: Some(context.route.id()), ..Submission::new(prompt) })
-        .await;
-    lock(&engine.0.unsaved).remove(&child);
-    let input = input?;
+impl Tool for Task {
+    const NAME: &'static str = "task";
+    const DESCRIPTION: &'static str = "Hands a self-contained question to a helper that sees nothing else, and returns its answer.";
+    type Arguments = Arguments;
 
-    let outcome = engine.run_until(&child, &input, context.interrupt.cancelled()).await?;
-    if let Some(error) = outcome.error {
-        return Err(error);
+    async fn run(&self, context: &Context, arguments: Arguments) -> ToolResult {
+        let engine = &self.engine;
+        let preparation = {
+            let parent = self.parent.clone();
+            let context = context.clone();
+            move |engine: &Engine| prepare(engine, &parent, &context, arguments)
+        };
+        let (child, prompt) = engine.blocking(preparation).await?;
+        let input = engine
+            .submit(
+                &child,
+                Submission { model: Some(self.model.clone()), ..Submission::new(prompt) },
+            )
+            .await;
+        lock(&engine.0.unsaved).remove(&child);
+        let input = input?;
+
+        let outcome = engine.run_until(&child, &input, context.interrupt.cancelled()).await?;
+        if let Some(error) = outcome.error {
+            return Err(error);
+        }
+        let state = if outcome.status == Status::Answered { "answered" } else { "stopped early" };
+        Ok(ToolOutput::text(format!("Helper {child} {state}:\n{}", outcome.answer)))
     }
-    let state = if outcome.status == Status::Answered { "answered" } else { "stopped early" };
-    Ok(Part::text(format!("Helper {child} {state}:\n{}", outcome.answer)).into())
 }
 
-fn prepare(context: &ToolContext, arguments: Arguments) -> Result<(SessionId, Admitted), Report> {
-    let ToolContext { engine, session, .. } = context;
+fn prepare(
+    engine: &Engine,
+    session: &Session,
+    context: &Context,
+    arguments: Arguments,
+) -> Result<(SessionId, Admitted), Report> {
     if !may_delegate(engine, session)? {
         return Err(Report::new(
             Code::DepthLimit,
@@ -82,11 +97,7 @@ fn prepare(context: &ToolContext, arguments: Arguments) -> Result<(SessionId, Ad
     }
     let mut prompt = Admitted::default();
     for name in &names {
-        let named = Named::find(context, name)?;
-        if let Some(meanings) = named.ambiguity() {
-            return Err(invalid_arguments(&format_args!("\"{name}\" is ambiguous. {meanings}")));
-        }
-        prompt.extend(named.open(context, None)?);
+        prompt.extend(admit_named(context, name)?);
     }
     let child = match arguments.session {
         Some(id) if engine.session(&id)?.parent.as_ref() == Some(&session.id) => id,

@@ -4,8 +4,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use attache_engine::content::wire::{ToolCall, ToolSpec};
-use attache_engine::content::{Admitted, Message, Part, Report};
-use attache_engine::{Delivery, Engine, SessionId, Status, Submission, Toolbox};
+use attache_engine::content::{Message, Part};
+use attache_engine::{Delivery, Engine, SessionId, Status, Submission, ToolResult, Toolbox};
 use attache_testkit::images::small_png;
 use attache_testkit::provider::Answer;
 use futures_util::FutureExt;
@@ -142,7 +142,7 @@ impl Toolbox for Panicking {
         Vec::new()
     }
 
-    fn call<'a>(&'a self, _: &'a ToolCall) -> Option<BoxFuture<'a, Result<Admitted, Report>>> {
+    fn call<'a>(&'a self, _: &'a ToolCall) -> Option<BoxFuture<'a, ToolResult>> {
         panic!("a tool has a bug")
     }
 }

@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
 use attache_engine::content::wire::{ToolCall, ToolSpec};
-use attache_engine::content::{Admitted, Attachment, AttachmentId, Message, Part, Report};
-use attache_engine::{Command, ProjectSettings, SessionQuery, Status, Submission, Toolbox};
+use attache_engine::content::{Attachment, AttachmentId, Message, Part};
+use attache_engine::{
+    Command, ProjectSettings, SessionQuery, Status, Submission, ToolOutput, ToolResult, Toolbox,
+};
 use attache_testkit::containers::{SECRET, black_png, jpeg_with_exif};
 use attache_testkit::contains;
 use attache_testkit::images::{photo_jpeg, small_png};
@@ -196,8 +198,8 @@ impl Toolbox for AlwaysRuns {
         Vec::new()
     }
 
-    fn call<'a>(&'a self, _: &'a ToolCall) -> Option<BoxFuture<'a, Result<Admitted, Report>>> {
-        Some(Box::pin(async { Ok(Part::text("It ran.").into()) }))
+    fn call<'a>(&'a self, _: &'a ToolCall) -> Option<BoxFuture<'a, ToolResult>> {
+        Some(Box::pin(async { Ok(ToolOutput::text("It ran.")) }))
     }
 }
 

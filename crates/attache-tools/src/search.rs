@@ -3,66 +3,88 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use attache_content::wire::ToolSpec;
-use attache_content::{AdmitError, Admitter, Part, Project, Refusal, Report, printable};
+use attache_admit::{AdmitError, Admitter, Project, Refusal};
+use attache_model::{Report, printable};
 use globset::GlobBuilder;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::{ToolContext, ToolResult, invalid_arguments, project_relative, tool};
+use crate::context::Context;
+use crate::failure::invalid_arguments;
+use crate::output::{ToolOutput, ToolResult};
+use crate::tool::Tool;
 
 const MAX_RESULTS: usize = 200;
 const MAX_LINE_BYTES: usize = 240;
 /// A file with a longer line than this is not source code.
 const MAX_BUFFER_BYTES: usize = 20 << 20;
 
-pub(super) fn glob_definition() -> ToolSpec {
-    let properties = json!({
-        "pattern": { "type": "string", "description": "Such as *.rs or src/**/*.png" },
-        "path": { "type": "string", "description": "The folder to search, if not the whole project" },
-    });
-    tool("glob", "Finds project files by name.", properties, &["pattern"])
+/// The `glob` tool, which finds files by name.
+pub struct Glob;
+
+impl Tool for Glob {
+    const NAME: &'static str = "glob";
+    const DESCRIPTION: &'static str = "Finds project files by name.";
+    type Arguments = GlobArguments;
+
+    async fn run(&self, context: &Context, arguments: GlobArguments) -> ToolResult {
+        context.blocking(|context| glob(context, arguments)).await
+    }
 }
 
-pub(super) fn grep_definition() -> ToolSpec {
-    let properties = json!({
-        "pattern": { "type": "string", "description": "A regular expression" },
-        "path": { "type": "string", "description": "The file or folder to search, if not the whole project" },
-        "include": { "type": "string", "description": "Only files that match this glob" },
-    });
-    tool("grep", "Finds lines in project files.", properties, &["pattern"])
-}
-
-#[derive(Deserialize)]
-pub(super) struct Arguments {
+#[derive(Deserialize, JsonSchema)]
+pub struct GlobArguments {
+    /// Such as *.rs or src/**/*.png
     pattern: String,
+    /// The folder to search, if not the whole project
     path: Option<String>,
+}
+
+/// The `grep` tool, which finds lines by a regular expression.
+pub struct Grep;
+
+impl Tool for Grep {
+    const NAME: &'static str = "grep";
+    const DESCRIPTION: &'static str = "Finds lines in project files.";
+    type Arguments = GrepArguments;
+
+    async fn run(&self, context: &Context, arguments: GrepArguments) -> ToolResult {
+        context.blocking(|context| grep(context, arguments)).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GrepArguments {
+    /// A regular expression
+    pattern: String,
+    /// The file or folder to search, if not the whole project
+    path: Option<String>,
+    /// Only files that match this glob
     include: Option<String>,
 }
 
-pub(super) fn glob(context: &ToolContext, arguments: Arguments) -> ToolResult {
-    let admitter = context.admitter()?;
-    let start = resolve(&admitter, arguments.path.as_deref().unwrap_or("."))?;
-    let files = files(context, &admitter, start, Some(&arguments.pattern))?;
-    Ok(report(files.map(|(_, name)| name)))
+fn glob(context: &Context, arguments: GlobArguments) -> ToolResult {
+    let start = resolve(context, arguments.path.as_deref().unwrap_or("."))?;
+    let files = files(context, start, Some(&arguments.pattern))?;
+    Ok(listing(files.map(|(_, name)| name)))
 }
 
-pub(super) fn grep(context: &ToolContext, arguments: Arguments) -> ToolResult {
-    let admitter = context.admitter()?;
+fn grep(context: &Context, arguments: GrepArguments) -> ToolResult {
+    let admitter = &context.admitter;
     let matcher = RegexMatcherBuilder::new().line_terminator(Some(b'\n')).build(&arguments.pattern);
-    let matcher = matcher.map_err(|error| invalid_arguments(&error))?;
+    let matcher = matcher.map_err(invalid_arguments)?;
     let path = arguments.path.as_deref().unwrap_or(".");
-    let start = resolve(&admitter, path)?;
+    let start = resolve(context, path)?;
     if !start.is_dir() {
-        let found = grep_named(&admitter, &matcher, path, &start);
-        return Ok(report(
+        let found = grep_named(admitter, &matcher, path, &start);
+        return Ok(listing(
             found.map_err(|reason| AdmitError::new(path.to_owned(), reason))?.into_iter(),
         ));
     }
-    let files = files(context, &admitter, start, arguments.include.as_deref())?;
-    Ok(report(files.flat_map(|(path, name)| {
+    let files = files(context, start, arguments.include.as_deref())?;
+    Ok(listing(files.flat_map(|(path, name)| {
         // Among many files, one that is binary or cannot be read has no matches to show.
         matching_lines(&matcher, &path, &name, BinaryDetection::quit(0))
             .ok()
@@ -108,18 +130,18 @@ fn matching_lines(
     Ok(found)
 }
 
-fn resolve(admitter: &Admitter, path: &str) -> Result<PathBuf, AdmitError> {
-    let real = admitter.project().resolve(&project_relative(admitter, path));
+fn resolve(context: &Context, path: &str) -> Result<PathBuf, AdmitError> {
+    let real = context.admitter.project().resolve(&context.project_relative(path));
     real.map_err(|reason| AdmitError::new(path.to_owned(), reason))
 }
 
 /// The regular files below `start` that match `pattern`, with their project-relative names.
 fn files<'a>(
-    context: &'a ToolContext,
-    admitter: &'a Admitter,
+    context: &'a Context,
     start: PathBuf,
     pattern: Option<&str>,
 ) -> Result<impl Iterator<Item = (PathBuf, String)> + use<'a>, Report> {
+    let admitter = &context.admitter;
     let project = admitter.project();
     // As in ignore files, a pattern with no slash matches at any depth.
     let pattern = pattern.unwrap_or("*").trim_start_matches("./");
@@ -127,7 +149,7 @@ fn files<'a>(
     let glob = GlobBuilder::new(&pattern)
         .literal_separator(true)
         .build()
-        .map_err(|error| invalid_arguments(&error))?
+        .map_err(invalid_arguments)?
         .compile_matcher();
 
     let walk = Project::walker(&start).sort_by_file_path(Path::cmp).build().flatten();
@@ -142,10 +164,10 @@ fn files<'a>(
     }))
 }
 
-fn report(results: impl Iterator<Item = String>) -> attache_content::Admitted {
+fn listing(results: impl Iterator<Item = String>) -> ToolOutput {
     let mut lines: Vec<_> = results.take(MAX_RESULTS + 1).collect();
     if let Some(beyond) = lines.get_mut(MAX_RESULTS) {
         *beyond = format!("There are more than {MAX_RESULTS} results; narrow the search.");
     }
-    Part::text(if lines.is_empty() { "Nothing found.".to_owned() } else { lines.join("\n") }).into()
+    ToolOutput::text(if lines.is_empty() { "Nothing found.".to_owned() } else { lines.join("\n") })
 }

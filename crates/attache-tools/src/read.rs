@@ -1,37 +1,43 @@
-//! `read`: a page of text, a folder's entries, an image, or an attachment of this session.
+//! `read`: a page of text, a folder's entries, an image, or an earlier attachment.
 
 use std::fmt::Write;
 
-use attache_content::wire::ToolSpec;
-use attache_content::{Extent, LineRange, Part, Report, TextKind, TextPart};
+use attache_admit::LineRange;
+use attache_model::{Extent, Part, Report, TextKind, TextPart};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::named::{Named, Target};
-use super::{ToolContext, ToolResult, invalid_arguments, tool};
+use crate::context::Context;
+use crate::failure::invalid_arguments;
+use crate::named::{Named, Target};
+use crate::output::{ToolOutput, ToolResult};
+use crate::tool::Tool;
 
-pub(super) fn definition() -> ToolSpec {
-    let properties = json!({
-        "path": { "type": "string", "description": "A path from the project root, or an attachment's sha256: id or name" },
-        "offset": { "type": "integer", "description": "The first line, from 1" },
-        "limit": { "type": "integer", "description": "The most lines" },
-    });
-    let description = "Reads a text file a page at a time, lists a folder, or shows an image or an earlier attachment.";
-    tool("read", description, properties, &["path"])
+/// The `read` tool, which admits a file under the same rules as an attachment.
+pub struct Read;
+
+impl Tool for Read {
+    const NAME: &'static str = "read";
+    const DESCRIPTION: &'static str = "Reads a text file a page at a time, lists a folder, or shows an image or an earlier attachment.";
+    type Arguments = ReadArguments;
+
+    async fn run(&self, context: &Context, arguments: ReadArguments) -> ToolResult {
+        context.blocking(|context| read(context, arguments)).await
+    }
 }
 
-#[derive(Deserialize)]
-pub(super) struct Arguments {
+#[derive(Deserialize, JsonSchema)]
+pub struct ReadArguments {
+    /// A path from the project root, or an attachment's sha256: id or name
     #[serde(alias = "filePath", alias = "file_path", alias = "id", alias = "attachment")]
     path: String,
+    /// The first line, from 1
     offset: Option<usize>,
+    /// The most lines
     limit: Option<usize>,
 }
 
-pub(super) fn read(
-    context: &ToolContext,
-    Arguments { path, offset, limit }: Arguments,
-) -> ToolResult {
+fn read(context: &Context, ReadArguments { path, offset, limit }: ReadArguments) -> ToolResult {
     let start = offset.unwrap_or(1).max(1);
     let lines = LineRange { start, end: limit.map(|limit| start.saturating_add(limit.max(1) - 1)) };
     let named = Named::find(context, &path)?;
@@ -43,7 +49,7 @@ pub(super) fn read(
     }
     notes.extend(named.ambiguity());
 
-    let mut output = named.open(context, Some(lines))?;
+    let mut output = ToolOutput::from(named.open(context, Some(lines))?);
     if let [Part::File(file)] = &mut output.parts[..] {
         let held = Span::of(file);
         let (shown, end) = if is_attached {
@@ -94,7 +100,7 @@ fn keep_lines(file: &mut TextPart, first: usize, limit: Option<usize>) -> Result
     let held = Span::of(file);
     if first != held.first && !(held.first..=held.last).contains(&first) {
         let reason = format!("only lines {}-{} were attached", held.first, held.last);
-        return Err(invalid_arguments(&reason));
+        return Err(invalid_arguments(reason));
     }
     let limit = limit.unwrap_or(usize::MAX).max(1);
     let last = first.saturating_add(limit - 1).min(held.last);

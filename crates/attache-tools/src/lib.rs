@@ -1,0 +1,24 @@
+//! The tools that a model may call. The built-in ones only read, and only inside one project.
+//!
+//! A [`ToolSet`] describes its tools to the model and runs the calls that come back. All that a call
+//! can reach is in its [`Context`], so no session or provider is needed. To add a tool, implement
+//! [`Tool`] and pass it to [`ToolSet::with`].
+
+mod context;
+mod failure;
+mod named;
+mod output;
+mod read;
+mod schema;
+mod search;
+mod set;
+mod tool;
+
+pub use context::{Attachments, Context, InReach};
+pub use failure::invalid_arguments;
+pub use named::admit_named;
+pub use output::{ToolOutput, ToolResult};
+pub use read::Read;
+pub use search::{Glob, Grep};
+pub use set::ToolSet;
+pub use tool::{Tool, Toolbox};

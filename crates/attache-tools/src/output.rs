@@ -1,0 +1,64 @@
+//! What a call gives back.
+
+use attache_admit::Admitted;
+use attache_model::{AttachmentId, Notice, Part, Report};
+use attache_store::{ObjectStore, StoreError};
+
+use crate::failure::worded_for_model;
+
+/// What a tool gives, or why it could not.
+pub type ToolResult = Result<ToolOutput, Report>;
+
+/// The result of one call. Whatever came from outside has passed admission to get in here.
+#[derive(Debug, Clone, Default)]
+pub struct ToolOutput {
+    /// What the model gets.
+    pub parts: Vec<Part>,
+    /// What the user is told.
+    pub notices: Vec<Notice>,
+    /// Whether the parts tell of a failure.
+    pub is_error: bool,
+    objects: Admitted,
+}
+
+impl ToolOutput {
+    /// A result in the tool's own words.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { parts: vec![Part::text(text)], ..Self::default() }
+    }
+
+    /// Tells the model what went wrong, and what it can do about that.
+    pub fn failure(report: Report) -> Self {
+        Self { is_error: true, ..Self::text(worded_for_model(report).to_string()) }
+    }
+
+    /// Appends admitted content.
+    pub fn push(&mut self, mut admitted: Admitted) {
+        self.parts.append(&mut admitted.parts);
+        self.notices.append(&mut admitted.notices);
+        self.objects.extend(admitted);
+    }
+
+    /// The bytes of one of its images.
+    pub fn object(&self, id: AttachmentId) -> Option<&[u8]> {
+        self.objects.object(id)
+    }
+
+    /// Makes its images durable. Only then may a record refer to them.
+    pub fn publish(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
+        self.objects.publish(store)
+    }
+
+    /// Publishes again any image that has been collected since [`Self::publish`].
+    pub fn restore(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
+        self.objects.restore(store)
+    }
+}
+
+impl From<Admitted> for ToolOutput {
+    fn from(admitted: Admitted) -> Self {
+        let mut output = Self::default();
+        output.push(admitted);
+        output
+    }
+}
