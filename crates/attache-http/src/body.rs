@@ -29,10 +29,9 @@ pub struct Budget {
 
 /// A whole body. Its share of the budget is held until `share` is dropped.
 #[derive(Debug)]
+#[allow(missing_docs, reason = "the comment above covers the fields")]
 pub struct HeldBody {
-    /// The body.
     pub bytes: Vec<u8>,
-    /// Its share of the budget.
     pub share: OwnedSemaphorePermit,
 }
 

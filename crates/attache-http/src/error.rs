@@ -10,14 +10,17 @@ use axum::response::{IntoResponse, Response};
 pub struct HttpError(pub StatusCode, pub Report);
 
 impl HttpError {
-    /// An error with this status, code, message and hint.
-    pub fn new(status: StatusCode, code: Code, message: impl Into<String>, hint: &str) -> Self {
-        Self(status, Report::new(code, message, hint))
+    /// An error whose one remedy is a piece of advice.
+    pub fn new(status: StatusCode, code: Code, message: impl Into<String>, advice: &str) -> Self {
+        Self(status, Report::new(code, message, advice))
     }
 }
 
 impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
-        (self.0, Json(serde_json::json!({ "error": self.1 }))).into_response()
+        let Self(status, report) = self;
+        // The message may quote the request, so only the code is logged.
+        tracing::debug!(code = %report.code, "refused");
+        (status, Json(serde_json::json!({ "error": report }))).into_response()
     }
 }

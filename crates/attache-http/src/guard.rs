@@ -21,7 +21,7 @@ impl Guard {
         let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let host = header(HOST).unwrap_or_default();
         if !host.parse().is_ok_and(|authority: Authority| self.knows(authority.host())) {
-            let hint = "use the address that was printed, or add the name with --allow-host";
+            let hint = "use the address that was printed, or have the server started with this name among its allowed hosts";
             return Err(HttpError::new(
                 StatusCode::FORBIDDEN,
                 Code::ForbiddenHost,

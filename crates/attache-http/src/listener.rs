@@ -2,12 +2,13 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use attache_model::{Code, Report};
 use axum::Router;
-use axum::extract::Request;
-use axum::middleware::{Next, from_fn};
+use axum::extract::{Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
@@ -23,7 +24,7 @@ const MAX_CONNECTIONS: usize = 512;
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
-/// A bound port.
+/// A bound port that answers only requests addressed to it by a name it knows.
 pub struct Listener {
     socket: TcpListener,
     address: SocketAddr,
@@ -64,25 +65,21 @@ impl Listener {
 
     /// Serves until `stop` resolves, then gives the requests in flight a few seconds to end.
     pub async fn serve(self, router: Router, stop: impl Future<Output = ()>) {
-        let Self { socket, guard, .. } = self;
-        let service =
-            TowerToHyperService::new(router.layer(from_fn(move |request: Request, next: Next| {
-                let verdict = guard.check(request.headers());
-                async move {
-                    match verdict {
-                        Ok(()) => Ok(next.run(request).await),
-                        Err(error) => Err(refuse_unread(request, error)),
-                    }
-                }
-            })));
-        let (connections, slots) =
-            (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let Self { socket, guard, address } = self;
+        tracing::info!(%address, "listening");
+        let service = TowerToHyperService::new(router.layer(from_fn_with_state(guard, screen)));
+        let connections = GracefulShutdown::new();
+        let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         let accept = async {
             while let Ok(slot) = slots.clone().acquire_owned().await {
-                let Ok((stream, _)) = socket.accept().await else {
+                let stream = match socket.accept().await {
+                    Ok((stream, _)) => stream,
                     // The process is out of file handles, or the client has gone already.
-                    tokio::time::sleep(Duration::from_millis(50)).await;
-                    continue;
+                    Err(error) => {
+                        tracing::warn!(%error, "cannot accept a connection");
+                        tokio::time::sleep(Duration::from_millis(50)).await;
+                        continue;
+                    }
                 };
                 // Small streamed events must not wait for one another.
                 let _ = stream.set_nodelay(true);
@@ -90,14 +87,33 @@ impl Listener {
                 http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
                 let connection =
                     connections.watch(http.serve_connection(TokioIo::new(stream), service.clone()));
-                tokio::spawn(async move { (connection.await.is_ok(), slot).0 });
+                tokio::spawn(async move {
+                    if connection.await.is_err() {
+                        tracing::trace!("a connection broke off or timed out");
+                    }
+                    drop(slot);
+                });
             }
         };
         tokio::select! {
             () = accept => {}
             () = stop => {}
         }
+        tracing::info!("no longer listening");
         drop(socket);
         let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.shutdown()).await;
     }
+}
+
+/// Lets through what the guard allows. The path is not logged, since it may hold a name or a key.
+async fn screen(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    let started = Instant::now();
+    let method = request.method().clone();
+    let response = match guard.check(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(error) => refuse_unread(request, error).into_response(),
+    };
+    let status = response.status().as_u16();
+    tracing::debug!(%method, status, elapsed = ?started.elapsed(), "answered");
+    response
 }

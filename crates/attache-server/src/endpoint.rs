@@ -22,16 +22,16 @@ use serde_json::{Map, Value, json};
 use crate::{Server, failure};
 
 /// All that a handler is given: query parameters `Q` and a body `B`.
-pub(crate) struct Call<Q = Nothing, B = ()> {
+pub(crate) struct Call<Q = NoQuery, B = ()> {
     pub server: Arc<Server>,
     pub query: Q,
     pub headers: HeaderMap,
     pub body: B,
-    path: HashMap<String, String>,
+    parameters: HashMap<String, String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct Nothing {}
+pub(crate) struct NoQuery {}
 
 /// A JSON body that has been read but not parsed, since parsing a large one is work for a thread.
 pub(crate) struct JsonBody<T>(HeldBody, PhantomData<fn() -> T>);
@@ -76,7 +76,7 @@ impl Endpoints {
     pub(crate) fn add<Q, B, R, F>(
         &mut self,
         method: Method,
-        path: &str,
+        path: &'static str,
         summary: &str,
         handler: fn(Call<Q, B>) -> F,
     ) where
@@ -90,15 +90,17 @@ impl Endpoints {
         let server = self.server.clone();
         let serve = async move |request: Request| {
             let (mut parts, body) = request.into_parts();
-            let path = Path::from_request_parts(&mut parts, &())
+            let parameters = Path::from_request_parts(&mut parts, &())
                 .await
                 .map(|Path(path)| path)
                 .unwrap_or_default();
             let Query(query) =
                 Query::try_from_uri(&parts.uri).map_err(|error| invalid(error.body_text()))?;
             let headers = parts.headers.clone();
-            let body = B::wrap(server.bodies.read(Request::from_parts(parts, body)).await?);
-            handler(Call { server, query, headers, body, path }).await.map(R::respond)
+            let body = server.bodies.read(Request::from_parts(parts, body)).await?;
+            tracing::debug!(endpoint = path, body_bytes = body.bytes.len(), "called");
+            let body = B::wrap(body);
+            handler(Call { server, query, headers, body, parameters }).await.map(R::respond)
         };
         let filter = MethodFilter::try_from(method).expect("only standard methods are used");
         self.router = std::mem::take(&mut self.router).route(path, on(filter, serve));
@@ -156,7 +158,7 @@ impl<Q, B> Call<Q, B> {
                 "check the id",
             )
         };
-        self.path.get(name).and_then(|value| value.parse().ok()).ok_or_else(missing)
+        self.parameters.get(name).and_then(|value| value.parse().ok()).ok_or_else(missing)
     }
 
     pub(crate) fn session(&self) -> Result<SessionId, HttpError> {
@@ -173,7 +175,8 @@ impl<T: DeserializeOwned> JsonBody<T> {
         let mut json =
             serde_json::Deserializer::from_slice(if bytes.is_empty() { b"{}" } else { &bytes });
         let value = serde_path_to_error::deserialize(&mut json).map_err(invalid)?;
-        json.end().map_err(invalid).map(|()| (value, share))
+        json.end().map_err(invalid)?;
+        Ok((value, share))
     }
 }
 

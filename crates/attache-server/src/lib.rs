@@ -61,6 +61,7 @@ pub async fn serve(
     });
     for session in engine.unsettled_sessions()? {
         if engine.session(&session)?.project == engine.project() {
+            tracing::info!(%session, "resuming pending input");
             let engine = engine.clone();
             tokio::spawn(async move { engine.settle(&session).await });
         }
@@ -94,7 +95,13 @@ impl Server {
         work: impl FnOnce(&Self) -> T + Send + 'static,
     ) -> T {
         let (server, slot) = (self.clone(), self.admissions.clone().acquire_owned().await);
-        self.engine.blocking(move |_| (work(&server), slot).0).await
+        self.engine
+            .blocking(move |_| {
+                let result = work(&server);
+                drop(slot);
+                result
+            })
+            .await
     }
 }
 

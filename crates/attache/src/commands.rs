@@ -17,13 +17,16 @@ use tokio::runtime::Builder;
 
 use crate::cli::{Cli, Command};
 use crate::config;
+use crate::logging::{self, Destination};
 use crate::output::{self, Result};
 use crate::signals::stop_requested;
 
 pub(crate) fn dispatch(cli: Cli) -> Result {
     let Some(command) = cli.command else {
+        logging::start(Destination::DataFolder)?;
         return interactive::open(&open()?, &cli.target).map(succeed);
     };
+    logging::start(Destination::StandardError)?;
     match command {
         Command::Run(args) => run::run(&open()?, &args),
         Command::Pack { prompt, out } => pack::pack(&open()?, &prompt, out.as_deref()),

@@ -63,6 +63,10 @@ pub(crate) fn settings() -> Result<Settings> {
     Ok(settings)
 }
 
+pub(crate) fn data_folder() -> Result<PathBuf> {
+    Ok(Locations::find()?.data)
+}
+
 /// The JSON Schema of a configuration file.
 pub(crate) fn schema() -> String {
     serde_json::to_string_pretty(&schemars::schema_for!(ConfigFile)).expect("a schema is JSON")

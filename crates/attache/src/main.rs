@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod config;
+mod logging;
 mod output;
 mod remedies;
 mod signals;

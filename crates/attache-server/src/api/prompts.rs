@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, File};
-use crate::endpoint::{Answer, Call, JsonBody, Nothing, data};
+use crate::endpoint::{Answer, Call, JsonBody, NoQuery, data};
 use crate::failure;
 
 #[derive(Deserialize, JsonSchema)]
@@ -111,15 +111,15 @@ impl Submittable for CommandRequest {
     }
 }
 
-pub(super) async fn prompt(call: Call<Nothing, JsonBody<PromptRequest>>) -> Answer<Accepted> {
+pub(super) async fn prompt(call: Call<NoQuery, JsonBody<PromptRequest>>) -> Answer<Accepted> {
     submit(call).await
 }
 
-pub(super) async fn command(call: Call<Nothing, JsonBody<CommandRequest>>) -> Answer<Accepted> {
+pub(super) async fn command(call: Call<NoQuery, JsonBody<CommandRequest>>) -> Answer<Accepted> {
     submit(call).await
 }
 
-async fn submit<R: Submittable>(call: Call<Nothing, JsonBody<R>>) -> Answer<Accepted> {
+async fn submit<R: Submittable>(call: Call<NoQuery, JsonBody<R>>) -> Answer<Accepted> {
     let (session, Call { server, body, .. }) = (call.session()?, call);
     let id = session.clone();
     let admit = server.admitting(move |server| {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio_util::io::ReaderStream;
 
-use crate::endpoint::{Answer, Call, JsonBody, Nothing, Reply, data, json_content};
+use crate::endpoint::{Answer, Call, JsonBody, NoQuery, Reply, data, json_content};
 use crate::failure;
 
 const DEFAULT_PAGE: u32 = 50;
@@ -118,7 +118,7 @@ pub(super) struct DetachRequest {
 }
 
 pub(super) async fn detach(
-    call: Call<Nothing, JsonBody<DetachRequest>>,
+    call: Call<NoQuery, JsonBody<DetachRequest>>,
 ) -> Answer<Vec<AttachmentInfo>> {
     let (id, (request, _)) = (call.session()?, call.body.parse()?);
     let which = if request.all { Detach::AllImages } else { Detach::Named(request.attachments) };
@@ -133,7 +133,7 @@ pub(super) struct CompactRequest {
 }
 
 pub(super) async fn compact(
-    call: Call<Nothing, JsonBody<CompactRequest>>,
+    call: Call<NoQuery, JsonBody<CompactRequest>>,
 ) -> Answer<Option<Notice>> {
     let (id, (request, _)) = (call.session()?, call.body.parse()?);
     call.server.engine.compact(&id, request.model.as_deref()).await.map(data).map_err(failure)

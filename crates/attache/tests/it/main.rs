@@ -8,6 +8,7 @@ mod crashes;
 #[cfg(target_os = "linux")]
 mod disks;
 mod listening;
+mod logging;
 mod proxy;
 mod run;
 mod sandbox;
