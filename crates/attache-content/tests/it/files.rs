@@ -81,7 +81,7 @@ fn text_over_a_limit_is_refused_with_a_range_that_works() {
             && project.admit("b.txt", "x".repeat(51_200)).is_ok()
     );
     assert_refused(project.admit("b.txt", "x".repeat(51_201)), "text_too_large", "51201 bytes");
-    assert_refused(project.admit("a.txt", lines(1..=2001)), "text_too_large", "a.txt:1-2000");
+    assert_refused(project.admit("a.txt", lines(1..=2001)), "text_too_large", "lines 1-2000");
     assert!(shown(project.attach("a.txt:1-2000")).contains("(lines 1-2000 of 2001)"));
     assert!(
         shown(project.attach("a.txt:2000-9999")).contains("-----\nline 2000\nline 2001\n-----")
@@ -207,7 +207,7 @@ fn secrets_are_denied_by_every_way_in_unless_allowed() {
         ".env~",
         ".git/config",
     ] {
-        assert_refused(project.admit(name, "KEY=1"), "denied_file", "--allow-denied");
+        assert_refused(project.admit(name, "KEY=1"), "denied_file", "or allow it");
     }
     assert_refused(
         project.admit("notes.txt", "-----BEGIN OPENSSH PRIVATE KEY-----\nabc"),

@@ -105,7 +105,7 @@ fn a_plain_path_that_cannot_be_attached_is_refused() {
         ("@src", "is_directory", "src/"),
         ("@../outside.txt", "outside_project", "outside"),
         ("@../absent.txt", "outside_project", "outside"),
-        (&absolute, "outside_project", "--file"),
+        (&absolute, "outside_project", "attach the file itself"),
         ("@.env", "denied_file", ".env"),
     ];
     cases.iter().for_each(|(prompt, code, saying)| {

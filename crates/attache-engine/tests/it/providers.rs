@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use attache_engine::content::Explain;
 use attache_engine::content::wire::Usage;
+use attache_engine::content::{Explain, Remedy};
 use attache_engine::{Detach, Secret, Status, Submission};
 use attache_testkit::images::small_png;
 use attache_testkit::provider::{APIS, Answer, Gate};
@@ -176,8 +176,8 @@ async fn a_text_only_model_fails_before_any_call_with_a_hint_that_works() {
     rig.ask("Look", &[&image]).await;
     rig.provider.take_one();
 
-    let hint = rig.send(blind(&[])).await.unwrap_err().report().hint;
-    assert!(hint.contains(&format!("session detach {} --all", rig.session)), "{hint}");
+    let remedies = rig.send(blind(&[])).await.unwrap_err().remedies();
+    assert!(remedies.contains(&Remedy::WithoutImages { session: rig.session.to_string() }));
     rig.ask("Back", &[]).await;
     let back = rig.provider.take_one();
     assert!(back.images == [image] && !back.text.contains("Blind"));

@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
 use attache_engine::Status;
+use attache_engine::content::Remedy;
 use attache_testkit::containers::black_png;
 use attache_testkit::images::{decode, photo_jpeg, png_of_size, small_png};
 use attache_testkit::provider::{APIS, Answer, Limits, Received};
@@ -192,8 +193,9 @@ async fn a_rejected_tool_result_costs_nothing_that_was_accepted() {
 async fn an_outage_that_a_new_image_may_have_caused_names_it() {
     let rig = Rig::new("openai-chat");
     rig.provider.set_rule(|_| Some(Answer::error(500, json!({}))));
-    let hint = rig.turn("Look", &[&small_png(1)]).await.error.unwrap().hint;
-    assert!(hint.ends_with(&format!("detach {} shot.png`", rig.session)), "{hint}");
+    let remedies = rig.turn("Look", &[&small_png(1)]).await.error.unwrap().remedies;
+    let attachments = vec!["shot.png".to_owned()];
+    assert!(remedies.contains(&Remedy::Detach { session: rig.session.to_string(), attachments }));
 }
 
 #[tokio::test]

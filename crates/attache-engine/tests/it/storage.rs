@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use attache_engine::content::Remedy;
 use attache_engine::{DEFAULT_GRACE, Detach, Engine, SessionQuery, Settings};
 use attache_testkit::files_below;
 use attache_testkit::images::{png, small_png, solid};
@@ -28,8 +29,8 @@ async fn a_lost_or_altered_object_is_permanent_until_attached_again_or_detached(
         (error.code.as_str(), rig.provider.count(), rig.engine.check().unwrap().1),
         ("digest_mismatch", 0, vec![error.clone()])
     );
-    let id = error.hint.trim_end_matches('`').rsplit(' ').next().unwrap();
-    rig.engine.detach(&rig.session, &Detach::Named(vec![id.to_owned()])).unwrap();
+    let [_, Remedy::Detach { attachments, .. }] = &error.remedies[..] else { panic!("{error}") };
+    rig.engine.detach(&rig.session, &Detach::Named(attachments.clone())).unwrap();
     rig.ask("Without it", &[]).await;
     assert!(rig.provider.take_one().images.is_empty() && rig.engine.check().unwrap().1.is_empty());
     rig.ask("With it", &[&image]).await;
