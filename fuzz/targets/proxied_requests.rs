@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use attache_content::wire::{Api, Route};
-use attache_content::{Concessions, Refitter};
+use attache_content::{Adjustments, Refitter};
 use serde_json::Value;
 
 static REFITTER: LazyLock<Refitter> = LazyLock::new(Refitter::default);
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     for api in [Api::Anthropic, Api::Gemini, Api::OpenaiChat, Api::OpenaiResponses] {
         let mut route = Route::new("provider", "model", api, "");
         route.limits.max_images = 2;
-        let fitted = REFITTER.fit(body, &route, &Concessions::default());
+        let fitted = REFITTER.fit(body, &route, &Adjustments::default());
         assert!(!is_json || serde_json::from_slice::<Value>(&fitted.body).is_ok());
     }
 });

@@ -1,5 +1,6 @@
 //! Fits a request body that another program wrote.
 
+mod adjustments;
 mod boundary;
 mod images;
 mod outline;
@@ -7,19 +8,19 @@ mod rewrite;
 mod span;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use attache_image::{Policy, Size};
+use attache_image::Policy;
 use attache_model::Notice;
-use attache_wire::{Api, Cause, Route};
+use attache_wire::{Api, Route};
 
-use self::boundary::{Fate, Planner};
+use self::boundary::{Planner, Treatment};
 use self::images::Images;
 use self::outline::Outline;
-use self::span::Span;
-use crate::request::{Learned, capped, replanned};
+use crate::label;
+use crate::limits::capped;
 
+pub use self::adjustments::{Adjustments, Receipt};
 pub use self::outline::{may_hold_images, requested_model};
 
 /// Fits other programs' requests to a route. It remembers the images that it has seen, which saves
@@ -27,12 +28,12 @@ pub use self::outline::{may_hold_images, requested_model};
 ///
 /// ```
 /// use attache_wire::Catalogue;
-/// use attache_plan::{Concessions, Refitter};
+/// use attache_plan::{Adjustments, Refitter};
 ///
 /// let body = br#"{"seed": 1.50, "messages": [{"role": "user", "content": [
 ///     {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}]}]}"#;
 /// let route = Catalogue::builtin().route("ollama/llava")?;
-/// let fitted = Refitter::default().fit(body, &route, &Concessions::default());
+/// let fitted = Refitter::default().fit(body, &route, &Adjustments::default());
 /// assert!(fitted.body.starts_with(br#"{"seed": 1.50,"#));
 /// assert_eq!(fitted.notices[0].code, "image_withheld");
 /// # Ok::<(), attache_wire::RouteError>(())
@@ -42,14 +43,6 @@ pub struct Refitter {
     images: Images,
 }
 
-/// What earlier refusals of one request have taught. Start with the default.
-#[derive(Debug, Clone, Default)]
-pub struct Concessions {
-    learned: Learned,
-    rejected: BTreeSet<usize>,
-    no_reasoning: bool,
-}
-
 /// A body that is ready to send.
 #[derive(Debug)]
 pub struct Refitted<'a> {
@@ -57,27 +50,10 @@ pub struct Refitted<'a> {
     pub body: Cow<'a, [u8]>,
     /// What was changed.
     pub notices: Vec<Notice>,
-    /// What [`Concessions::after`] needs if the provider refuses the body.
+    /// What [`Adjustments::after`] needs if the provider refuses the body.
     pub receipt: Receipt,
     /// How many times an image had to be cleaned or recalled, which is what a fitting costs.
     pub examined: usize,
-}
-
-/// What a fitted body holds.
-#[derive(Debug, Default)]
-pub struct Receipt {
-    images: Vec<Sent>,
-    has_reasoning: bool,
-}
-
-#[derive(Debug)]
-struct Sent {
-    index: usize,
-    /// Where its data starts in the fitted body.
-    offset: usize,
-    size: Size,
-    base64_bytes: u64,
-    is_current: bool,
 }
 
 impl Refitter {
@@ -95,7 +71,7 @@ impl Refitter {
         &self,
         body: &'a [u8],
         route: &Route,
-        concessions: &Concessions,
+        adjustments: &Adjustments,
     ) -> Refitted<'a> {
         let outline = Outline::read(body, route);
         if outline.images.is_empty() {
@@ -107,67 +83,22 @@ impl Refitter {
             };
         }
         let route = &Route { limits: route.limits.holding(outline.images.len()), ..route.clone() };
-        let policy = concessions.learned.policy(route);
+        let policy = adjustments.limits.policy(route);
         let examined = AtomicUsize::new(0);
-        let clean = |index, cap| match (route.vision, concessions.rejected.contains(&index)) {
-            (Some(false), _) => Fate::Withheld("this model does not take images".into()),
-            (_, true) => Fate::Withheld("the provider refused it".into()),
+        let clean = |index, cap| match (route.vision, adjustments.rejected.contains(&index)) {
+            (Some(false), _) => Treatment::Withheld(label::NO_VISION.into()),
+            (_, true) => Treatment::Withheld(label::REJECTED.into()),
             _ => {
                 examined.fetch_add(1, Ordering::Relaxed);
                 self.images.clean(&outline.images[index], capped(policy, cap)).into()
             }
         };
-        let mut plan = Planner::new(&outline, route, &concessions.learned, &clean).plan();
-        if concessions.no_reasoning {
+        let mut plan = Planner::new(&outline, route, &adjustments.limits, &clean).plan();
+        if adjustments.drops_reasoning {
             plan.reasoning_from = usize::MAX;
         }
         rewrite::apply(body, route.api, &outline, &plan, examined.into_inner())
     }
-}
-
-impl Concessions {
-    /// What to concede after the provider refused `sent` for `cause`, and what to tell the user.
-    /// `None` if no other request could do better.
-    pub fn after(&self, sent: &[u8], receipt: &Receipt, cause: &Cause) -> Option<(Self, Notice)> {
-        let (mut next, images) = (self.clone(), &receipt.images);
-        let action = match cause {
-            // A round figure gives the same plan for many turns as the conversation grows.
-            Cause::BodyTooLarge if !images.is_empty() => {
-                Some(next.learned.halve_body(1 << sent.len().ilog2()))
-            }
-            Cause::Media { excess: Some(excess), .. } => {
-                let measures = images.iter().map(|image| (image.size, image.base64_bytes));
-                next.learned.shrink_images(*excess, measures)
-            }
-            Cause::TooManyImages { limit } => next.learned.cap_images(*limit, images.len()),
-            Cause::Media { paths, .. } => {
-                let places: Vec<_> =
-                    paths.iter().filter_map(|path| Span::root(sent).descend(path)).collect();
-                let is_named = |image: &&Sent| {
-                    places.iter().any(|place| place.range().contains(&image.offset))
-                };
-                next.reject(images.iter().filter(is_named))
-                    .or_else(|| next.reject(images.iter().filter(|image| !image.is_current)))
-            }
-            Cause::Unexplained => next.reject(images.iter().filter(|image| !image.is_current)),
-            Cause::StaleReasoning if receipt.has_reasoning => {
-                next.no_reasoning = true;
-                Some("leaving out earlier reasoning".to_owned())
-            }
-            _ => None,
-        }?;
-        Some((next, replanned(&action)))
-    }
-
-    fn reject<'a>(&mut self, images: impl Iterator<Item = &'a Sent>) -> Option<String> {
-        let count = images.filter(|image| self.rejected.insert(image.index)).count();
-        self.no_reasoning |= count > 0;
-        (count > 0).then(|| format!("sending labels in place of {}", count_of(count)))
-    }
-}
-
-fn count_of(images: usize) -> String {
-    if images == 1 { "1 image".to_owned() } else { format!("{images} images") }
 }
 
 /// A block of plain text, with `extra` members after its own.

@@ -1,15 +1,12 @@
 //! From a stored conversation to the exact body of a request that the route accepts.
 
+mod compose;
 mod error;
-mod label;
 mod layout;
-mod learned;
 mod overflow;
 mod pictures;
-pub mod plan;
-mod project;
-mod recovery;
 mod rendition;
+mod replan;
 mod text_only;
 
 use std::sync::Arc;
@@ -20,16 +17,14 @@ use attache_store::ObjectStore;
 use attache_wire::{Request, Route, base64_len};
 
 use self::pictures::Pictures;
-use self::plan::{Room, Step};
 use self::rendition::Renderer;
+use crate::limits::LearnedLimits;
+use crate::notice;
+use crate::plan::{self, Rank, Room, Step};
 
 pub use self::error::RequestError;
-pub(crate) use self::label::resized;
 pub use self::layout::Layout;
-pub(crate) use self::learned::{Learned, capped};
 pub use self::overflow::context_of;
-pub use self::recovery::MAX_REPLANS;
-pub(crate) use self::recovery::replanned;
 pub(crate) use self::rendition::admit_for_route;
 
 /// Assembles requests for one route.
@@ -55,7 +50,7 @@ pub struct Assembled {
     pub tokens: u64,
     request: Request,
     /// What was known before this request, which [`Self::layout`] takes to be accepted.
-    learned_before: Learned,
+    learned_before: LearnedLimits,
 }
 
 /// An image exactly as the model gets it.
@@ -63,13 +58,13 @@ pub struct Assembled {
 pub struct SentImage {
     /// The part that it shows, or is a tile of.
     pub position: Position,
-    /// The part's name.
+    /// What notices call it.
     pub name: DisplayName,
-    /// The file.
+    /// The encoded image, before base64.
     pub bytes: Arc<Vec<u8>>,
     /// PNG or JPEG.
     pub format: Format,
-    /// Its dimensions.
+    /// In pixels, after any scaling for the route.
     pub size: Size,
     /// Its estimated cost.
     pub tokens: u64,
@@ -77,8 +72,7 @@ pub struct SentImage {
     pub is_new: bool,
     /// Whether the user attached it in the running turn.
     pub is_current: bool,
-    /// Whether it is from an earlier turn, or a tool's result that the model has seen.
-    pub is_older: bool,
+    rank: Rank,
 }
 
 impl<'a> Assembler<'a> {
@@ -114,7 +108,7 @@ impl<'a> Assembler<'a> {
         let mut layout = layout.clone();
         layout.elided.extend(&results);
         let mut assembled = self.fit(conversation, &layout)?;
-        assembled.notices.push(overflow::notice(results.len()));
+        assembled.notices.push(notice::results_elided(results.len()));
         Ok(assembled)
     }
 
@@ -129,11 +123,11 @@ impl<'a> Assembler<'a> {
 
         loop {
             pictures.render(&renderer, Room { images: max_images, bytes: budget })?;
-            let projected = project::project(conversation, &pictures, layout, route);
+            let composed = compose::compose(conversation, &pictures, layout, route);
             let images = pictures.sent(route, layout);
             let image_bytes: u64 =
                 images.iter().map(|image| base64_len(image.bytes.len() as u64)).sum();
-            let text_bytes = projected.request.body_len(route).saturating_sub(image_bytes);
+            let text_bytes = composed.request.body_len(route).saturating_sub(image_bytes);
             let limit = route.limits.max_request_bytes;
             let too_large = RequestError::BodyTooLarge { bytes: text_bytes + image_bytes, limit };
             let bytes = layout.learned.room_beside(route, text_bytes);
@@ -143,11 +137,11 @@ impl<'a> Assembler<'a> {
                     let mut notices = text_only::notices(conversation, layout, route);
                     notices.extend(pictures.notices(&renderer, layout));
                     return Ok(Assembled {
-                        body: projected.request.to_body(route),
+                        body: composed.request.to_body(route),
                         layout: Layout {
                             sent: pictures.sizings(),
-                            prefix: Some(projected.prefix),
-                            reasoning_after: projected.reasoning_after,
+                            prefix: Some(composed.prefix),
+                            reasoning_after: composed.reasoning_after,
                             learned: layout.learned.having_accepted(images.len()),
                             ..layout.clone()
                         },
@@ -155,7 +149,7 @@ impl<'a> Assembler<'a> {
                         tokens: text_tokens(text_bytes)
                             + images.iter().map(|image| image.tokens).sum::<u64>(),
                         images,
-                        request: projected.request,
+                        request: composed.request,
                         learned_before: layout.learned,
                     });
                 }

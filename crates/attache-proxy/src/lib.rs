@@ -1,18 +1,16 @@
 //! Stands between another agent and its provider, and fits each request on the way.
 //!
-//! The fitting is [`attache_content::Refitter`]. This crate adds the HTTP around it.
+//! The fitting is [`attache_plan::Refitter`]. This crate adds the HTTP around it.
 
 mod upstream;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use attache_content::wire::{Api, Catalogue, Failure, Route};
-use attache_content::{
-    Code, Concessions, MAX_REPLANS, Notice, Receipt, Refitter, displayable, may_hold_images,
-    requested_model,
-};
 use attache_http::{Budget, HttpError, Listener, refuse_unread};
+use attache_model::{Code, Notice, displayable};
+use attache_plan::{Adjustments, Attempts, Receipt, Refitter, may_hold_images, requested_model};
+use attache_wire::{Api, Catalogue, Route};
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
@@ -136,57 +134,64 @@ async fn exchange(
     head.headers.remove(header::ACCEPT_ENCODING);
     let proxy = &shared.proxy;
     let route = Arc::new(proxy.route(api, head.uri.path(), &body));
-    let (mut concessions, mut replans) = (Concessions::default(), Vec::new());
-    let (mut sent, mut notices, mut receipt) = fit(shared, &body, &route, &concessions).await?;
+    let mut attempts = Attempts::default();
+    let mut fitted = fit(shared, &body, &route, Adjustments::default()).await?;
     let response = loop {
-        let response = proxy.upstream.send(&head, sent.clone()).await?;
-        if !matches!(response.status().as_u16(), 400 | 413 | 422) || replans.len() == MAX_REPLANS {
+        let response = proxy.upstream.send(&head, fitted.body.clone()).await?;
+        if !matches!(response.status().as_u16(), 400 | 413 | 422) {
             break upstream::relay(response);
         }
-        let (refusal, text) = upstream::read_refusal(response).await?;
-        let header = |name: &str| refusal.headers().get(name)?.to_str().ok();
-        let failure = Failure::from_response(refusal.status().as_u16(), header, &text);
-        let Some((next, notice)) = concessions.after(&sent, &receipt, &failure.cause) else {
+        let (refusal, failure) = upstream::read_refusal(response).await?;
+        let Some(adjustments) =
+            attempts.refit(&fitted.adjustments, &fitted.body, &fitted.receipt, &failure)
+        else {
             break refusal;
         };
-        let refitted = fit(shared, &body, &route, &next).await?;
-        if refitted.0 == sent {
+        let next = fit(shared, &body, &route, adjustments).await?;
+        if !attempts.may_send(&next.body) {
             break refusal;
         }
-        ((sent, notices, receipt), concessions) = (refitted, next);
-        replans.push(notice);
+        fitted = next;
     };
+    let notices = [fitted.notices, attempts.take_notices()].concat();
     if !notices.is_empty() {
-        let changes: Vec<_> =
-            notices.iter().chain(&replans).map(|notice| &*notice.message).collect();
+        let changes: Vec<_> = notices.iter().map(|notice| &*notice.message).collect();
         // The query is left out, since it may hold a key.
-        let (path, status) = (displayable(head.uri.path(), 255), response.status().as_u16());
-        (proxy.log)(&format!(
-            "{path} {status}: {} to {} bytes; {}",
-            body.len(),
-            sent.len(),
-            changes.join("; ")
-        ));
+        let path = displayable(head.uri.path(), 255);
+        let status = response.status().as_u16();
+        let sizes = format!("{} to {} bytes", body.len(), fitted.body.len());
+        (proxy.log)(&format!("{path} {status}: {sizes}; {}", changes.join("; ")));
     }
     Ok(response)
+}
+
+/// A fitted body that can move between threads, and the adjustments that it was fitted with.
+struct Fitted {
+    body: Bytes,
+    notices: Vec<Notice>,
+    receipt: Receipt,
+    adjustments: Adjustments,
 }
 
 async fn fit(
     shared: &Arc<Shared>,
     body: &Bytes,
     route: &Arc<Route>,
-    concessions: &Concessions,
-) -> Result<(Bytes, Vec<Notice>, Receipt), HttpError> {
-    let turn = shared.fittings.clone().acquire_owned().await;
-    let (shared, body, route, concessions) =
-        (shared.clone(), body.clone(), route.clone(), concessions.clone());
+    adjustments: Adjustments,
+) -> Result<Fitted, HttpError> {
+    let permit = shared.fittings.clone().acquire_owned().await;
+    let shared = shared.clone();
+    let original = body.clone();
+    let route = route.clone();
     let work = tokio::task::spawn_blocking(move || {
-        let (fitted, _turn) = (shared.proxy.refitter.fit(&body, &route, &concessions), turn);
-        let sent = match fitted.body {
-            Cow::Borrowed(_) => body.clone(),
+        // The work goes on if the caller hangs up, and so it keeps the permit.
+        let _permit = permit;
+        let fitted = shared.proxy.refitter.fit(&original, &route, &adjustments);
+        let body = match fitted.body {
+            Cow::Borrowed(_) => original.clone(),
             Cow::Owned(changed) => changed.into(),
         };
-        (sent, fitted.notices, fitted.receipt)
+        Fitted { body, notices: fitted.notices, receipt: fitted.receipt, adjustments }
     });
     work.await.map_err(|error| {
         HttpError::new(

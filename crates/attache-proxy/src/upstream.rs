@@ -2,8 +2,9 @@
 
 use std::error::Error;
 
-use attache_content::{Code, Report};
 use attache_http::HttpError;
+use attache_model::{Code, Report};
+use attache_wire::Failure;
 use axum::body::Body;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
@@ -80,25 +81,32 @@ pub(crate) fn relay(response: reqwest::Response) -> Response {
     relay_after(Vec::new(), response)
 }
 
-/// Like [`relay`], and also gives the start of the body as text.
+/// Like [`relay`], and also says what the refusal means.
 pub(crate) async fn read_refusal(
     mut response: reqwest::Response,
-) -> Result<(Response, String), HttpError> {
+) -> Result<(Response, Failure), HttpError> {
     let mut start = Vec::new();
     while start.len() < MAX_REFUSAL_BYTES
         && let Some(chunk) = response.chunk().await.map_err(unreachable)?
     {
         start.extend_from_slice(&chunk);
     }
-    let text = String::from_utf8_lossy(&start).into_owned();
-    Ok((relay_after(start, response), text))
+    let header = |name: &str| response.headers().get(name)?.to_str().ok();
+    let failure = Failure::from_response(
+        response.status().as_u16(),
+        header,
+        &String::from_utf8_lossy(&start),
+    );
+    Ok((relay_after(start, response), failure))
 }
 
 fn relay_after(start: Vec<u8>, mut response: reqwest::Response) -> Response {
-    let (status, headers) = (response.status(), end_to_end(std::mem::take(response.headers_mut())));
+    let status = response.status();
+    let headers = end_to_end(std::mem::take(response.headers_mut()));
     let start = stream::iter((!start.is_empty()).then(|| Ok(Bytes::from(start))));
     let mut relayed = Response::new(Body::from_stream(start.chain(response.bytes_stream())));
-    (*relayed.status_mut(), *relayed.headers_mut()) = (status, headers);
+    *relayed.status_mut() = status;
+    *relayed.headers_mut() = headers;
     relayed
 }
 

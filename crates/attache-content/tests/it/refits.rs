@@ -1,7 +1,7 @@
 //! Fitting the bodies of other programs.
 
 use attache_content::wire::{Api, Cause, Route};
-use attache_content::{Concessions, Refitted, Refitter};
+use attache_content::{Adjustments, Refitted, Refitter};
 use attache_testkit::images::{jpeg, noise, photo_jpeg, png_of_size};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ fn nothing_follows_a_function_response_for_gemini() {
     let results = [result(b"broken"), result(&photo_jpeg(2400, 120))];
     let body = json!({ "contents": [{ "role": "user", "parts": results }] }).to_string();
     let (refitter, route) = (Refitter::default(), Route::new("provider", "model", Api::Gemini, ""));
-    let fitted = refitter.fit(body.as_bytes(), &route, &Concessions::default());
+    let fitted = refitter.fit(body.as_bytes(), &route, &Adjustments::default());
 
     let sent: Value = serde_json::from_slice(&fitted.body).unwrap();
     let parts = sent["contents"][0]["parts"].as_array().unwrap();
@@ -60,7 +60,7 @@ fn the_work_follows_what_is_sent_however_long_the_history() {
     let rounds: Vec<_> = (0..200).map(|seed| vec![png_of_size(20, seed)]).collect();
     let body = conversation(&rounds);
     for route in [narrow_route(4, 20_000_000), narrow_route(1500, 250_000)] {
-        let fitted = Refitter::default().fit(body.as_bytes(), &route, &Concessions::default());
+        let fitted = Refitter::default().fit(body.as_bytes(), &route, &Adjustments::default());
         let (sent, examined) = (images_sent(&fitted), fitted.examined);
         assert!(sent >= 2 && examined <= 4 * sent, "{examined} examined, {sent} sent");
     }
@@ -70,7 +70,7 @@ fn the_work_follows_what_is_sent_however_long_the_history() {
 fn a_crowded_message_is_not_cleaned_whole() {
     let body = conversation(&[(0..200).map(|seed| png_of_size(20, seed)).collect()]);
     for route in [narrow_route(4, 20_000_000), narrow_route(1500, 150_000)] {
-        let fitted = Refitter::default().fit(body.as_bytes(), &route, &Concessions::default());
+        let fitted = Refitter::default().fit(body.as_bytes(), &route, &Adjustments::default());
         let (sent, examined) = (images_sent(&fitted), fitted.examined);
         // The workers may run up to twenty images ahead.
         assert!(sent >= 2 && examined <= 2 * sent + 20, "{examined} examined, {sent} sent");
@@ -88,7 +88,7 @@ fn reasoning_is_kept_exactly_while_the_messages_before_it_stay_the_same() {
         let image = |number| png_of_size([5, 40, 12][(turn + number) as usize % 3], turn + number);
         rounds.push((0..count).map(image).collect());
         let body = conversation(&rounds);
-        let fitted = refitter.fit(body.as_bytes(), &route, &Concessions::default());
+        let fitted = refitter.fit(body.as_bytes(), &route, &Adjustments::default());
         assert!(fitted.body.len() <= 200_000 && (1..=6).contains(&images_sent(&fitted)));
 
         let sent: Value = serde_json::from_slice(&fitted.body).unwrap();
@@ -109,9 +109,9 @@ fn a_stated_limit_on_images_keeps_the_newest() {
     let images = [1, 2, 3].map(|seed| png_of_size(60, seed));
     let body = conversation(&images.clone().map(|image| vec![image]));
     let (refitter, route) = (Refitter::default(), narrow_route(20, 20_000_000));
-    let refused = refitter.fit(body.as_bytes(), &route, &Concessions::default());
+    let refused = refitter.fit(body.as_bytes(), &route, &Adjustments::default());
     let cause = Cause::TooManyImages { limit: Some(1) };
-    let (next, _) = Concessions::default().after(&refused.body, &refused.receipt, &cause).unwrap();
+    let (next, _) = Adjustments::default().after(&refused.body, &refused.receipt, &cause).unwrap();
     let fitted = refitter.fit(body.as_bytes(), &route, &next);
     assert_eq!(images_sent(&fitted), 1);
     assert!(attache_testkit::contains(&fitted.body, base64(&images[2])));
@@ -122,7 +122,7 @@ fn an_image_that_is_cut_short_is_labelled_so() {
     let whole = jpeg(&noise(320, 240, 1));
     let body = conversation(&[vec![whole[..whole.len() - 200].to_vec()]]);
     let route = narrow_route(20, 20_000_000);
-    let fitted = Refitter::default().fit(body.as_bytes(), &route, &Concessions::default());
+    let fitted = Refitter::default().fit(body.as_bytes(), &route, &Adjustments::default());
     assert!(attache_testkit::contains(&fitted.body, "the file is cut short"));
     assert_eq!(fitted.notices[0].code, "cut_short");
 }

@@ -10,10 +10,10 @@ use std::sync::Arc;
 use attache_admit::{Refusal, map_in_order};
 use attache_wire::Route;
 
-use super::images::Clean;
+use super::images::CleanImage;
 use super::outline::Outline;
-use crate::request::Learned;
-use crate::request::plan::{self, Change, Load, Rank, Room, Step};
+use crate::limits::LearnedLimits;
+use crate::plan::{self, Change, Load, Rank, Room, Step};
 
 /// The most that a label or a note adds to the body.
 const LABEL_BYTES: u64 = 320;
@@ -21,14 +21,14 @@ const LABEL_BYTES: u64 = 320;
 /// moves from turn to turn seldom change an earlier decision.
 const TEXT_STEPS: u64 = 64;
 
-pub(super) enum Fate {
-    Shown(Arc<Clean>),
+pub(super) enum Treatment {
+    Shown(Arc<CleanImage>),
     Evicted,
     Withheld(String),
 }
 
-impl From<Result<Arc<Clean>, Refusal>> for Fate {
-    fn from(outcome: Result<Arc<Clean>, Refusal>) -> Self {
+impl From<Result<Arc<CleanImage>, Refusal>> for Treatment {
+    fn from(outcome: Result<Arc<CleanImage>, Refusal>) -> Self {
         outcome.map_or_else(
             |refusal| Self::Withheld(format!("it cannot be decoded: {refusal}")),
             Self::Shown,
@@ -36,15 +36,15 @@ impl From<Result<Arc<Clean>, Refusal>> for Fate {
     }
 }
 
-impl Fate {
-    pub(super) fn shown(&self) -> Option<&Clean> {
+impl Treatment {
+    pub(super) fn shown(&self) -> Option<&CleanImage> {
         if let Self::Shown(clean) = self { Some(clean) } else { None }
     }
 }
 
 pub(super) struct Plan {
     /// One for each image.
-    pub fates: Vec<Fate>,
+    pub treatments: Vec<Treatment>,
     /// Reasoning before this offset was signed for a prefix that has changed since.
     pub reasoning_from: usize,
 }
@@ -60,10 +60,10 @@ struct Claim {
 pub(super) struct Planner<'a> {
     outline: &'a Outline<'a>,
     route: &'a Route,
-    learned: &'a Learned,
+    learned: &'a LearnedLimits,
     /// Cleans an image, within so many bytes of base64 if they are given.
-    clean: &'a (dyn Fn(usize, Option<u64>) -> Fate + Sync),
-    fates: Vec<Fate>,
+    clean: &'a (dyn Fn(usize, Option<u64>) -> Treatment + Sync),
+    treatments: Vec<Treatment>,
     /// Those of the measured rounds, the newest first.
     claims: Vec<Claim>,
     /// How many of the first rounds have not been measured.
@@ -74,31 +74,31 @@ impl<'a> Planner<'a> {
     pub(super) fn new(
         outline: &'a Outline<'a>,
         route: &'a Route,
-        learned: &'a Learned,
-        clean: &'a (dyn Fn(usize, Option<u64>) -> Fate + Sync),
+        learned: &'a LearnedLimits,
+        clean: &'a (dyn Fn(usize, Option<u64>) -> Treatment + Sync),
     ) -> Self {
-        let fates = outline.images.iter().map(|_| Fate::Evicted).collect();
+        let treatments = outline.images.iter().map(|_| Treatment::Evicted).collect();
         let unmeasured = outline.rounds.len();
-        Self { outline, route, learned, clean, fates, claims: Vec::new(), unmeasured }
+        Self { outline, route, learned, clean, treatments, claims: Vec::new(), unmeasured }
     }
 
     pub(super) fn plan(mut self) -> Plan {
         let last = self.outline.rounds.len() - 1;
         let boundary = self.boundary(last);
         let moved_at = self.moved_at(boundary);
-        self.fates[..boundary].fill_with(|| Fate::Evicted);
+        self.treatments[..boundary].fill_with(|| Treatment::Evicted);
 
         let oversized = self.claims.iter().filter(|claim| claim.is_cap && claim.image >= boundary);
         let _ = map_in_order(
             oversized.collect(),
             |_, claim| (claim.image, (self.clean)(claim.image, Some(claim.bytes))),
-            |(image, fate)| {
-                self.fates[image] = fate;
+            |(image, treatment)| {
+                self.treatments[image] = treatment;
                 ControlFlow::<()>::Continue(())
             },
         );
         let reasoning_from = moved_at.max(self.rescaled_at()).unwrap_or(0);
-        Plan { fates: self.fates, reasoning_from }
+        Plan { treatments: self.treatments, reasoning_from }
     }
 
     /// The first image that a round shows. It gives up nothing that fits in half the room, nor the
@@ -138,7 +138,7 @@ impl<'a> Planner<'a> {
             self.unmeasured -= 1;
             let mut claims = self.measure(self.unmeasured);
             for image in share_out(&mut claims, self.room(self.unmeasured)) {
-                self.fates[image] = Fate::Evicted;
+                self.treatments[image] = Treatment::Evicted;
             }
             self.claims.extend(claims.into_iter().rev());
         }
@@ -155,12 +155,12 @@ impl<'a> Planner<'a> {
         let _ = map_in_order(
             unread.clone().rev().collect(),
             |_, image| (image, (self.clean)(image, None)),
-            |(image, fate)| {
-                if let Some(bytes) = fate.shown().map(|clean| clean.base64.len() as u64) {
+            |(image, treatment)| {
+                if let Some(bytes) = treatment.shown().map(|clean| clean.base64.len() as u64) {
                     used += bytes;
                     claims.push(Claim { image, bytes, is_cap: false });
                 }
-                self.fates[image] = fate;
+                self.treatments[image] = treatment;
                 unread.end = image;
                 if claims.len() >= room.images || used > room.bytes {
                     return ControlFlow::Break(());
@@ -189,9 +189,9 @@ impl<'a> Planner<'a> {
     fn rescaled_at(&self) -> Option<usize> {
         let (rounds, few) = (&self.outline.rounds, self.route.limits.few_images?);
         let round = rounds.iter().position(|round| round.images > few.count as usize)?;
-        self.fates[..self.first_image(round)]
+        self.treatments[..self.first_image(round)]
             .iter()
-            .filter_map(Fate::shown)
+            .filter_map(Treatment::shown)
             .any(|clean| clean.size.pixels() < clean.original.pixels())
             .then_some(rounds[round].end)
     }

@@ -15,7 +15,7 @@ const MAX_CACHE_BYTES: usize = 256 << 20;
 const ENTRY_BYTES: usize = 512;
 
 /// An image as the route gets it.
-pub(super) struct Clean {
+pub(super) struct CleanImage {
     pub base64: String,
     pub format: Format,
     pub size: Size,
@@ -24,7 +24,7 @@ pub(super) struct Clean {
     pub cut_short: bool,
 }
 
-type Outcome = Result<Arc<Clean>, Refusal>;
+type Outcome = Result<Arc<CleanImage>, Refusal>;
 type Key = ([u8; 32], ImageRequestPolicy);
 
 pub(super) struct Images {
@@ -85,13 +85,13 @@ impl Images {
         Foreign::sniff(&bytes).map_or(Ok(bytes), |format| Err(Refusal::Foreign(format)))
     }
 
-    fn admit(&self, bytes: &[u8], policy: ImageRequestPolicy) -> Result<Clean, ImageError> {
+    fn admit(&self, bytes: &[u8], policy: ImageRequestPolicy) -> Result<CleanImage, ImageError> {
         let ImageRequestPolicy { max_width, max_height, max_pixels, max_encoded_bytes, .. } =
             policy;
         let admission =
             Policy { max_width, max_height, max_pixels, max_encoded_bytes, ..self.admission };
         let admitted = admit_for_route(bytes, &admission, &policy)?;
-        Ok(Clean {
+        Ok(CleanImage {
             base64: base64_simd::STANDARD.encode_to_string(&admitted.image.bytes),
             format: admitted.image.format,
             size: admitted.image.size,

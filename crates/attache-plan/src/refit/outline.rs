@@ -58,7 +58,7 @@ pub(super) struct Slot<'a> {
     pub data: Span<'a>,
     pub media_type: MediaType<'a>,
     pub cache_mark: Option<Range<usize>>,
-    pub seat: Seat,
+    pub surroundings: Surroundings,
 }
 
 pub(super) enum MediaType<'a> {
@@ -70,7 +70,7 @@ pub(super) enum MediaType<'a> {
 
 /// What may stand in an image's place, and where words about it go.
 #[derive(Clone)]
-pub(super) enum Seat {
+pub(super) enum Surroundings {
     /// It is in a list that takes text.
     AmongText,
     /// It is in a list of images alone. Text goes at `note_at`, the start of the message's own
@@ -110,7 +110,7 @@ impl<'a> Outline<'a> {
             }
             // A picture that Gemini drew is signed, and must go back as it came.
             if !is_answer || route.api != Api::Gemini {
-                outline.search(&members, &Seat::Alone { note_at: message.end }, 0);
+                outline.search(&members, &Surroundings::Alone { note_at: message.end }, 0);
             }
             let data: usize =
                 outline.images[round.images..].iter().map(|slot| slot.data.bytes().len()).sum();
@@ -123,7 +123,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Looks only where formats put content, so that a tool's arguments are never touched.
-    fn search(&mut self, members: &Members<'a>, outer: &Seat, depth: usize) {
+    fn search(&mut self, members: &Members<'a>, outer: &Surroundings, depth: usize) {
         for container in
             CONTAINERS.iter().filter(|_| depth < MAX_DEPTH).filter_map(|keys| members.get(keys))
         {
@@ -133,28 +133,40 @@ impl<'a> Outline<'a> {
             }
             let blocks: Vec<_> = container.elements().collect();
             let is_parts = members.get(&["parts"]).is_some();
-            let (seat, inner) = match (outer, is_parts && depth > 0, blocks.first()) {
-                (Seat::Alone { note_at }, true, _) => {
+            let (surroundings, inner) = match (outer, is_parts && depth > 0, blocks.first()) {
+                (Surroundings::Alone { note_at }, true, _) => {
                     let siblings = Arc::new(blocks.iter().map(|block| block.range()).collect());
-                    (Seat::AmongImages { siblings, note_at: *note_at }, outer.clone())
+                    (Surroundings::AmongImages { siblings, note_at: *note_at }, outer.clone())
                 }
                 (_, _, Some(first)) if is_parts => {
-                    (Seat::AmongText, Seat::Alone { note_at: first.start })
+                    (Surroundings::AmongText, Surroundings::Alone { note_at: first.start })
                 }
-                _ => (Seat::AmongText, outer.clone()),
+                _ => (Surroundings::AmongText, outer.clone()),
             };
-            blocks.into_iter().for_each(|block| self.visit(block, &seat, &inner, depth));
+            blocks.into_iter().for_each(|block| self.visit(block, &surroundings, &inner, depth));
         }
     }
 
-    fn visit(&mut self, block: Span<'a>, seat: &Seat, inner: &Seat, depth: usize) {
+    fn visit(
+        &mut self,
+        block: Span<'a>,
+        surroundings: &Surroundings,
+        inner: &Surroundings,
+        depth: usize,
+    ) {
         let members = block.members();
         let Some((data, media_type)) = inline_image(&members) else {
             return self.search(&members, inner, depth + 1);
         };
         let mark = members.position(&["cache_control", "prompt_cache_breakpoint"]);
         let cache_mark = mark.map(|index| members.ranges().swap_remove(index));
-        self.images.push(Slot { block, data, media_type, cache_mark, seat: seat.clone() });
+        self.images.push(Slot {
+            block,
+            data,
+            media_type,
+            cache_mark,
+            surroundings: surroundings.clone(),
+        });
     }
 }
 

@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use attache_image::Format;
-use attache_model::{Code, Notice, displayable};
+use attache_model::{Notice, displayable};
 use attache_wire::Api;
 
-use super::boundary::{Fate, Plan};
-use super::images::Clean;
-use super::outline::{MediaType, Outline, Seat, Slot};
-use super::{Receipt, Refitted, Sent, count_of, text_block};
-use crate::request::resized;
+use super::adjustments::FittedImage;
+use super::boundary::{Plan, Treatment};
+use super::images::CleanImage;
+use super::outline::{MediaType, Outline, Slot, Surroundings};
+use super::{Receipt, Refitted, text_block};
+use crate::{label, notice};
 
 const MAX_REASON_CHARS: usize = 160;
 /// A white PNG of 32 by 32 pixels, for a place where an image is required.
@@ -22,7 +23,7 @@ struct Edit<'a> {
     range: Range<usize>,
     text: Cow<'a, str>,
     /// The image whose data this is.
-    sent: Option<Sent>,
+    sent: Option<FittedImage>,
 }
 
 struct Writer<'a> {
@@ -41,20 +42,20 @@ pub(super) fn apply<'a>(
     let mut writer = Writer { body, api, edits: Vec::new() };
     let current = outline.rounds.iter().rev().nth(1).map_or(0, |round| round.images);
     let mut thinned = BTreeMap::new();
-    for (index, (slot, fate)) in outline.images.iter().zip(&plan.fates).enumerate() {
-        let number = index + 1;
-        let label = match fate {
-            Fate::Shown(clean) => {
+    for (index, (slot, treatment)) in outline.images.iter().zip(&plan.treatments).enumerate() {
+        let subject = label::numbered(index + 1);
+        let label = match treatment {
+            Treatment::Shown(clean) => {
                 writer.show(slot, clean, index, index >= current);
                 continue;
             }
-            Fate::Evicted => format!("[Image #{number}; no longer shown]"),
-            Fate::Withheld(reason) => {
-                format!("[Image #{number} is not shown: {}]", displayable(reason, MAX_REASON_CHARS))
+            Treatment::Evicted => label::evicted(&subject, None),
+            Treatment::Withheld(reason) => {
+                label::withheld(&subject, &displayable(reason, MAX_REASON_CHARS))
             }
         };
         writer.replace(slot, &label);
-        if let Seat::AmongImages { siblings, .. } = &slot.seat {
+        if let Surroundings::AmongImages { siblings, .. } = &slot.surroundings {
             let (_, gone) = thinned
                 .entry(siblings[0].start)
                 .or_insert_with(|| (siblings, vec![false; siblings.len()]));
@@ -72,7 +73,7 @@ pub(super) fn apply<'a>(
         writer.remove(&message.siblings, &message.signed);
         if api == Api::Anthropic && !message.signed.contains(&false) {
             let end = message.siblings[message.siblings.len() - 1].end;
-            writer.edit(end..end, text_block(api, "[Reasoning omitted]", ""));
+            writer.edit(end..end, text_block(api, label::OMITTED_REASONING, ""));
         }
     }
     let (fitted, images) = writer.finish();
@@ -90,23 +91,29 @@ impl<'a> Writer<'a> {
         self.edits.push(Edit { range, text: text.into(), sent: None });
     }
 
-    fn show(&mut self, slot: &Slot<'_>, clean: &'a Clean, index: usize, is_current: bool) {
-        let loss =
-            clean.cut_short.then(|| "the file is cut short, so its last rows are grey".into());
-        let notes: Vec<_> = resized(clean.original, clean.size).into_iter().chain(loss).collect();
+    fn show(&mut self, slot: &Slot<'_>, clean: &'a CleanImage, index: usize, is_current: bool) {
+        let loss = clean.cut_short.then(|| label::CUT_SHORT.into());
+        let notes: Vec<_> =
+            label::resized(clean.original, clean.size).into_iter().chain(loss).collect();
         if !notes.is_empty() {
-            self.note(slot, &format!("[Image #{}; {}]", index + 1, notes.join("; ")));
+            self.note(slot, &label::shown(&label::numbered(index + 1), &notes));
         }
         let base64_bytes = clean.base64.len() as u64;
         self.fill(
             slot,
             clean.format,
             &clean.base64,
-            Some(Sent { index, offset: 0, size: clean.size, base64_bytes, is_current }),
+            Some(FittedImage { index, offset: 0, size: clean.size, base64_bytes, is_current }),
         );
     }
 
-    fn fill(&mut self, slot: &Slot<'_>, format: Format, base64: &'a str, sent: Option<Sent>) {
+    fn fill(
+        &mut self,
+        slot: &Slot<'_>,
+        format: Format,
+        base64: &'a str,
+        sent: Option<FittedImage>,
+    ) {
         let (Range { start, end }, media_type) = (slot.data.range(), format.media_type());
         let (opening, closing) = match slot.media_type {
             MediaType::InUrl => (format!("\"data:{media_type};base64,"), "\"".to_owned()),
@@ -123,12 +130,12 @@ impl<'a> Writer<'a> {
 
     fn note(&mut self, slot: &Slot<'_>, text: &str) {
         let block = text_block(self.api, text, "");
-        let (at, text) = match slot.seat {
-            Seat::AmongText => (slot.block.start, format!("{block},")),
-            Seat::AmongImages { note_at, .. } => (note_at, format!("{block},")),
+        let (at, text) = match slot.surroundings {
+            Surroundings::AmongText => (slot.block.start, format!("{block},")),
+            Surroundings::AmongImages { note_at, .. } => (note_at, format!("{block},")),
             // A lone part that was written in place of a list has no room beside it.
-            Seat::Alone { .. } if self.api == Api::Gemini => return,
-            Seat::Alone { note_at } => {
+            Surroundings::Alone { .. } if self.api == Api::Gemini => return,
+            Surroundings::Alone { note_at } => {
                 (note_at, format!(r#",{{"role":"user","content":[{block}]}}"#))
             }
         };
@@ -136,8 +143,8 @@ impl<'a> Writer<'a> {
     }
 
     fn replace(&mut self, slot: &Slot<'_>, label: &str) {
-        match slot.seat {
-            Seat::AmongText => {
+        match slot.surroundings {
+            Surroundings::AmongText => {
                 let mark = slot
                     .cache_mark
                     .clone()
@@ -147,8 +154,8 @@ impl<'a> Writer<'a> {
                     text_block(self.api, label, &mark.unwrap_or_default()),
                 );
             }
-            Seat::AmongImages { .. } => self.note(slot, label),
-            Seat::Alone { .. } => {
+            Surroundings::AmongImages { .. } => self.note(slot, label),
+            Surroundings::Alone { .. } => {
                 self.fill(slot, Format::Png, BLANK, None);
                 self.note(slot, label);
             }
@@ -170,7 +177,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn finish(mut self) -> (Vec<u8>, Vec<Sent>) {
+    fn finish(mut self) -> (Vec<u8>, Vec<FittedImage>) {
         self.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
         let (added, removed) = self.edits.iter().fold((0, 0), |(added, removed), edit| {
             (added + edit.text.len(), removed + edit.range.len())
@@ -181,7 +188,7 @@ impl<'a> Writer<'a> {
             // What lies inside a part that has been removed goes with it.
             let Some(between) = self.body.get(copied..range.start) else { continue };
             fitted.extend_from_slice(between);
-            images.extend(sent.map(|sent| Sent { offset: fitted.len(), ..sent }));
+            images.extend(sent.map(|sent| FittedImage { offset: fitted.len(), ..sent }));
             fitted.extend_from_slice(text.as_bytes());
             copied = range.end;
         }
@@ -191,32 +198,25 @@ impl<'a> Writer<'a> {
 }
 
 fn notices(plan: &Plan, dropped_reasoning: bool) -> Vec<Notice> {
-    let tally = |code, what: &str, counts: fn(&Fate) -> bool| {
-        let count = plan.fates.iter().filter(|fate| counts(fate)).count();
-        (count > 0).then(|| Notice::new(code, format!("{} {what}", count_of(count))))
-    };
-    let notices = [
-        tally(Code::MetadataRemoved, "stripped of metadata", |fate| {
-            fate.shown().is_some_and(|clean| clean.changes.stripped)
-        }),
-        tally(Code::ImageScaled, "resized", |fate| {
-            fate.shown().is_some_and(|clean| clean.size != clean.original)
-        }),
-        tally(Code::CutShort, "cut short and completed in grey", |fate| {
-            fate.shown().is_some_and(|clean| clean.cut_short)
-        }),
-        tally(Code::ImagesLabelled, "replaced by labels to fit the limits", |fate| {
-            matches!(fate, Fate::Evicted)
-        }),
-        tally(Code::ImageWithheld, "unusable and replaced by labels", |fate| {
-            matches!(fate, Fate::Withheld(_))
-        }),
-        dropped_reasoning
-            .then(|| Notice::new(Code::ReasoningDropped, "earlier reasoning left out")),
+    let all = || plan.treatments.iter();
+    let shown = || all().filter_map(Treatment::shown);
+    let changes = [
+        tally(notice::stripped, shown().filter(|image| image.changes.stripped)),
+        tally(notice::resized, shown().filter(|image| image.size != image.original)),
+        tally(notice::cut_short, shown().filter(|image| image.cut_short)),
+        tally(notice::evicted, all().filter(|image| matches!(image, Treatment::Evicted))),
+        tally(notice::withheld, all().filter(|image| matches!(image, Treatment::Withheld(_)))),
+        dropped_reasoning.then(notice::reasoning_dropped),
     ];
-    let mut notices: Vec<_> = notices.into_iter().flatten().collect();
+    let mut notices: Vec<_> = changes.into_iter().flatten().collect();
     if notices.is_empty() {
-        notices.extend(tally(Code::ImageNormalised, "normalised", |fate| fate.shown().is_some()));
+        notices.extend(tally(notice::normalised, shown()));
     }
     notices
+}
+
+/// A notice that counts these images, if there are any.
+fn tally(notice: fn(&str) -> Notice, images: impl Iterator) -> Option<Notice> {
+    let count = images.count();
+    (count > 0).then(|| notice(&notice::image_count(count)))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use attache_model::Position;
 use serde::{Deserialize, Serialize};
 
-use super::Learned;
+use crate::limits::LearnedLimits;
 
 /// The memory that keeps the start of a conversation's requests the same from turn to turn. Keep
 /// one for each conversation and route, and start with the default.
@@ -18,7 +18,7 @@ pub struct Layout {
     pub(super) sent: Vec<(Position, Sizing)>,
     /// Signed reasoning up to this sequence number is never sent again.
     pub(super) reasoning_after: u64,
-    pub(super) learned: Learned,
+    pub(super) learned: LearnedLimits,
     /// The images that the provider would not take, which the model is not invited to reopen.
     pub(super) rejected: BTreeSet<Position>,
     /// The messages that were never answered, and that kept later ones from being answered too.

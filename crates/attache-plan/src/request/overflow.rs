@@ -1,7 +1,7 @@
 //! Keeps a turn's own tool results from outgrowing the model's context. No summary can, since a
 //! summary covers only earlier turns.
 
-use attache_model::{Code, Conversation, Entry, Message, Notice};
+use attache_model::{Conversation, Entry, Message};
 use attache_wire::Route;
 
 use super::{Assembled, text_tokens};
@@ -44,14 +44,6 @@ pub(super) fn results_to_halve(conversation: &Conversation, request: &Assembled)
     }
     let newest_goes_above = if turn.results.len() == 1 { 0 } else { u64::MAX };
     turn.oldest_results(turn.total / 2, newest_goes_above)
-}
-
-pub(super) fn notice(results: usize) -> Notice {
-    Notice::new(Code::ResultsLabelled, format!("the model's context is full; {}", action(results)))
-}
-
-pub(super) fn action(results: usize) -> String {
-    format!("sending labels in place of {results} of this turn's tool results")
 }
 
 /// What the running turn takes of a request, in tokens.

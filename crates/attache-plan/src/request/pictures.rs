@@ -2,17 +2,17 @@
 
 use attache_image::ImageError;
 use attache_model::{
-    Code, Conversation, DisplayName, Explain, ImagePart, ImageRef, InlinePart, Message, Notice,
-    Part, Position,
+    Conversation, DisplayName, Explain, ImagePart, ImageRef, InlinePart, Message, Notice, Part,
+    Position,
 };
 use attache_wire::{Route, base64_len};
 
-use super::label::name_list;
 use super::layout::{Layout, Sizing};
-use super::plan::{Change, Load, Rank, Room};
 use super::rendition::{Renderer, Rendition};
 use super::text_only::TextOnly;
 use super::{RequestError, SentImage};
+use crate::notice;
+use crate::plan::{Change, Load, Rank, Room};
 
 /// The images that may be sent, oldest first. Those that are labels already are not among them.
 pub(super) struct Pictures<'a>(Vec<Picture<'a>>);
@@ -145,15 +145,20 @@ impl<'a> Pictures<'a> {
     pub(super) fn apply(&mut self, change: Change) {
         match change {
             Change::Label(indices) => {
-                indices.into_iter().for_each(|index| self.0[index].state = State::Label)
+                for index in indices {
+                    self.0[index].state = State::Label;
+                }
             }
             Change::Untile(index) => {
-                (self.0[index].sizing.untiled, self.0[index].state) = (true, State::Unread);
+                self.0[index].sizing.untiled = true;
+                self.0[index].state = State::Unread;
             }
-            Change::Shrink(indices, cap) => indices.into_iter().for_each(|index| {
-                (self.0[index].sizing.max_base64_bytes, self.0[index].state) =
-                    (Some(cap), State::Unread);
-            }),
+            Change::Shrink(indices, cap) => {
+                for index in indices {
+                    self.0[index].sizing.max_base64_bytes = Some(cap);
+                    self.0[index].state = State::Unread;
+                }
+            }
         }
     }
 
@@ -178,7 +183,7 @@ impl<'a> Pictures<'a> {
             tokens: route.image_tokens.estimate(piece.size.width, piece.size.height),
             is_new: layout.is_new(picture.position),
             is_current: picture.rank.is_prompt(),
-            is_older: picture.rank == Rank::Older,
+            rank: picture.rank,
         };
         pieces.map(describe).collect()
     }
@@ -190,39 +195,34 @@ impl<'a> Pictures<'a> {
 
     /// What has changed since the last request.
     pub(super) fn notices(&self, renderer: &Renderer<'_>, layout: &Layout) -> Vec<Notice> {
-        let names = |chosen: &dyn Fn(&Picture<'_>) -> bool| {
-            Some(name_list(self.0.iter().filter(|p| chosen(p)).map(|p| &p.name)))
-                .filter(|names| !names.is_empty())
+        let is_shrunk = |picture: &Picture<'_>| {
+            let is_newly_reduced = layout.is_new(picture.position)
+                && matches!(picture.pixels, Pixels::Stored(image) if renderer.is_over_learned_limit(&image.attachment));
+            is_newly_reduced || picture.sizing.max_base64_bytes != picture.before.max_base64_bytes
         };
-        let labelled = names(&|p| matches!(p.state, State::Label)).map(|names| {
-            Notice::new(
-                Code::ImagesLabelled,
-                format!("to stay within the model's limits, labels now stand in for {names}"),
-            )
-        });
-        let untiled = names(&|p| p.sizing.untiled != p.before.untiled).map(|names| {
-            Notice::new(Code::TilesDropped, format!("the tiles of {names} do not fit the request, so the model gets the whole picture, scaled down"))
-        });
-        let is_newly_reduced = |picture: &Picture<'_>| {
-            layout.is_new(picture.position)
-                && matches!(picture.pixels, Pixels::Stored(image) if renderer.is_over_learned_limit(&image.attachment))
-        };
-        let shrunk = names(&|p| {
-            p.sizing.max_base64_bytes != p.before.max_base64_bytes || is_newly_reduced(p)
-        })
-        .map(|names| {
-            Notice::new(
-                Code::ImagesShrunk,
-                format!("to fit the request, the model gets a smaller copy of {names}"),
-            )
-        });
+        let changes = [
+            self.tell(notice::evicted, |picture| matches!(picture.state, State::Label)),
+            self.tell(notice::untiled, |picture| picture.sizing.untiled != picture.before.untiled),
+            self.tell(notice::shrunk, is_shrunk),
+        ];
         let undecodable = self.0.iter().filter_map(|picture| match &picture.state {
             State::Undecodable(error) => {
                 Some(Notice::new(error.code(), format!("{} is left out: {error}", picture.name)))
             }
             _ => None,
         });
-        [labelled, untiled, shrunk].into_iter().flatten().chain(undecodable).collect()
+        changes.into_iter().flatten().chain(undecodable).collect()
+    }
+
+    /// A notice that names the chosen pictures, if there are any.
+    fn tell(
+        &self,
+        notice: fn(&str) -> Notice,
+        is_chosen: impl Fn(&Picture<'_>) -> bool,
+    ) -> Option<Notice> {
+        let chosen = self.0.iter().filter(|picture| is_chosen(picture));
+        let names = notice::name_list(chosen.map(|picture| picture.name.as_str()));
+        (!names.is_empty()).then(|| notice(&names))
     }
 }
 

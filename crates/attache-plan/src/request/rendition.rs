@@ -8,7 +8,8 @@ use attache_model::{AttachmentId, ImageRef, InlinePart, Role};
 use attache_store::ObjectStore;
 
 use super::layout::{Layout, Sizing};
-use super::{Assembler, Learned, RequestError, capped};
+use super::{Assembler, RequestError};
+use crate::limits::{LearnedLimits, capped};
 
 /// Raise this when derivation changes, to retire every cached copy.
 const POLICY_VERSION: u32 = 1;
@@ -47,7 +48,7 @@ pub(crate) fn admit_for_route(
 
 impl<'a> Renderer<'a> {
     pub(super) fn new(assembler: &Assembler<'a>, layout: &Layout) -> Self {
-        let configured = Learned::default().policy(assembler.route);
+        let configured = LearnedLimits::default().policy(assembler.route);
         let route_policy = layout.learned.policy(assembler.route);
         Self { store: assembler.store, admission: assembler.admission, configured, route_policy }
     }
@@ -70,11 +71,12 @@ impl<'a> Renderer<'a> {
         transparent: bool,
         sizing: Sizing,
     ) -> Result<Rendition, RequestError> {
-        let (id, policy) = (reference.id, self.policy(sizing));
+        let id = reference.id;
+        let policy = self.policy(sizing);
         let bytes = read_checked(self.store, reference.in_role(Role::Picture))?;
         let transparent = transparent && reference.media_type == Format::Png;
         if policy.accepts(reference.size(), reference.encoded_bytes, transparent) {
-            return Ok(Rendition::new(id, (bytes, reference.media_type, reference.size())));
+            return Ok(Rendition::new(id, bytes, reference.media_type, reference.size()));
         }
         self.cached(id, &policy, || attache_image::derive(&bytes, self.admission, &policy))
             .map_err(|source| RequestError::Derive { id, name: reference.filename.clone(), source })
@@ -105,16 +107,16 @@ impl<'a> Renderer<'a> {
         if let Some(bytes) = self.store.derived(id, &recipe)
             && let Ok((format, size)) = attache_image::measure(&bytes)
         {
-            return Ok(Rendition::new(id, (bytes, format, size)));
+            return Ok(Rendition::new(id, bytes, format, size));
         }
         let Encoded { bytes, format, size, .. } = derive()?;
         self.store.cache_derived(id, &recipe, &bytes);
-        Ok(Rendition::new(id, (bytes, format, size)))
+        Ok(Rendition::new(id, bytes, format, size))
     }
 }
 
 impl Rendition {
-    fn new(source: AttachmentId, (bytes, format, size): (Vec<u8>, Format, Size)) -> Self {
+    fn new(source: AttachmentId, bytes: Vec<u8>, format: Format, size: Size) -> Self {
         Self {
             key: format!("{source} {size} {}", bytes.len()),
             bytes: Arc::new(bytes),

@@ -1,18 +1,21 @@
-//! Projects stored messages into the provider-neutral request.
+//! Turns stored messages into the provider-neutral request.
 
 use std::collections::HashSet;
 
-use attache_model::{Answer, Conversation, Entry, Message};
+use attache_model::{
+    Answer, Conversation, Entry, MAX_DESCRIPTION_CHARS, Message, Part, displayable,
+};
 use attache_wire::{self as wire, Block, Image, Output, OutputKind, Request, Route, ToolResult};
 use sha2::{Digest, Sha256};
 
-use super::label;
 use super::layout::{Layout, Prefix};
 use super::pictures::{Pictures, State};
+use super::rendition::Rendition;
+use crate::label;
 
 const NO_RESULT: &str = "The call was interrupted before it gave a result.";
 
-pub(super) struct Projected {
+pub(super) struct Composed {
     pub request: Request,
     pub prefix: Prefix,
     pub reasoning_after: u64,
@@ -20,17 +23,17 @@ pub(super) struct Projected {
 
 /// Every tool call gets exactly one result, however the turn that made it ended.
 ///
-/// Signed reasoning is bound to all that came before it. So everything projected is also hashed,
+/// Signed reasoning is bound to all that came before it. So everything composed is also hashed,
 /// and if the part that was sent before no longer hashes the same, for whatever reason, the
 /// reasoning up to here is dropped for good.
-pub(super) fn project(
+pub(super) fn compose(
     conversation: &Conversation,
     pictures: &Pictures<'_>,
     layout: &Layout,
     route: &Route,
-) -> Projected {
+) -> Composed {
     let tools = if route.tools { conversation.tools.clone() } else { Vec::new() };
-    let mut projector = Projector {
+    let mut composer = Composer {
         conversation,
         pictures,
         layout,
@@ -44,7 +47,7 @@ pub(super) fn project(
         hasher: Sha256::new_with_prefix(&conversation.system),
     };
     for tool in &tools {
-        projector.hasher.update(
+        composer.hasher.update(
             [&tool.name, &tool.description, &tool.parameters.to_string()]
                 .map(String::as_str)
                 .concat(),
@@ -54,29 +57,29 @@ pub(super) fn project(
     let mut unchanged = false;
     let route_id = route.id();
     for entry in conversation.entries.iter().filter(|entry| !layout.omitted.contains(&entry.seq)) {
-        projector.push(entry, &route_id);
+        composer.push(entry, &route_id);
         if let Some(prefix) = layout.prefix.as_ref().filter(|prefix| prefix.through == entry.seq) {
-            unchanged = prefix.digest == projector.digest();
+            unchanged = prefix.digest == composer.digest();
         }
     }
 
     let through = conversation.entries.last().map_or(0, |entry| entry.seq);
     let reasoning_after = if unchanged { layout.reasoning_after } else { through };
-    let prefix = Prefix { through, digest: projector.digest() };
-    let Projector { mut messages, answers, .. } = projector;
+    let prefix = Prefix { through, digest: composer.digest() };
+    let Composer { mut messages, answers, .. } = composer;
     for (_, index) in answers.into_iter().filter(|(seq, _)| *seq <= reasoning_after) {
         if let wire::Message::Assistant(outputs) = &mut messages[index] {
             outputs.iter_mut().for_each(|output| output.replay = None);
         }
     }
-    Projected {
+    Composed {
         request: Request { system: conversation.system.clone(), tools, messages },
         prefix,
         reasoning_after,
     }
 }
 
-struct Projector<'a> {
+struct Composer<'a> {
     conversation: &'a Conversation,
     pictures: &'a Pictures<'a>,
     layout: &'a Layout,
@@ -93,7 +96,7 @@ struct Projector<'a> {
     hasher: Sha256,
 }
 
-impl Projector<'_> {
+impl Composer<'_> {
     fn push(&mut self, entry: &Entry, route_id: &str) {
         self.hasher.update(entry.seq.to_le_bytes());
         match &entry.message {
@@ -110,7 +113,7 @@ impl Projector<'_> {
             }
             Message::Tool { call_id, is_error, .. } => {
                 let mut blocks = if self.layout.elided.contains(&entry.seq) {
-                    vec![self.text(label::ELIDED.to_owned())]
+                    vec![self.text(label::ELIDED_RESULT.to_owned())]
                 } else {
                     self.blocks(entry)
                 };
@@ -121,7 +124,8 @@ impl Projector<'_> {
                 if let (Some(index), Some(wire::Message::ToolResults(results))) =
                     (index, self.messages.last_mut())
                 {
-                    (results[index].blocks, results[index].is_error) = (blocks, *is_error);
+                    results[index].blocks = blocks;
+                    results[index].is_error = *is_error;
                     self.open_calls[index] = None;
                 }
             }
@@ -136,9 +140,12 @@ impl Projector<'_> {
             self.push_user(Vec::new());
         }
         self.open_calls = reply.calls().map(|call| Some(call.id.clone())).collect();
-        let (mut outputs, mut results) = (reply.outputs.clone(), Vec::new());
+        let mut outputs = reply.outputs.clone();
+        let mut results = Vec::new();
         for Output { kind, replay } in &mut outputs {
-            replay.take_if(|_| !is_own);
+            if !is_own {
+                *replay = None;
+            }
             let OutputKind::ToolCall(call) = kind else { continue };
             // Some servers reuse ids, and others refuse a conversation in which one recurs.
             if !self.call_ids.insert(call.id.clone()) {
@@ -154,7 +161,9 @@ impl Projector<'_> {
         }
         self.answers.push((seq, self.messages.len()));
         self.messages.push(wire::Message::Assistant(outputs));
-        self.messages.extend((!results.is_empty()).then_some(wire::Message::ToolResults(results)));
+        if !results.is_empty() {
+            self.messages.push(wire::Message::ToolResults(results));
+        }
     }
 
     /// A prompt that was never answered runs on into the next, since roles must alternate.
@@ -177,18 +186,24 @@ impl Projector<'_> {
             let state = self.pictures.get(position).map(|picture| &picture.state);
             let text = match state {
                 Some(State::Shown { pieces, flattened }) => {
-                    label::shown(number, part, pieces, *flattened)
+                    label::shown(&label::subject(number, part), &notes(part, pieces, *flattened))
                 }
                 _ if self.conversation.detached.contains(&position) => {
-                    label::withheld(part, "the user removed it")
+                    withheld(part, label::DETACHED)
                 }
                 _ if (entry.failed && part.name().is_some())
                     || self.layout.rejected.contains(&position) =>
                 {
-                    label::withheld(part, "the provider rejected it")
+                    withheld(part, label::REJECTED)
                 }
                 _ if part.is_page() && !self.has_vision => continue,
-                _ if is_image => label::evicted(number, part, self.can_read),
+                _ if is_image => {
+                    let readable = part.as_image().filter(|_| self.can_read);
+                    label::evicted(
+                        &label::subject(number, part),
+                        readable.map(|image| image.attachment.id),
+                    )
+                }
                 _ => part.to_text(),
             };
             if !text.trim().is_empty() {
@@ -217,4 +232,27 @@ impl Projector<'_> {
     fn digest(&self) -> String {
         hex::encode(self.hasher.clone().finalize())
     }
+}
+
+/// What the model should know of an image that is sent as these pieces.
+fn notes(part: &Part, pieces: &[Rendition], flattened: bool) -> Vec<String> {
+    let Some(image) = part.as_image() else { return Vec::new() };
+    let original = image.origin.size;
+    let size = match pieces {
+        [whole] => label::resized(original, whole.size),
+        tiles => Some(label::tiled(original, tiles.len())),
+    };
+    let mut notes = Vec::new();
+    if flattened {
+        notes.push(size.unwrap_or_else(|| original.to_string()));
+        notes.push(label::FLATTENED.to_owned());
+    } else {
+        notes.extend(size);
+    }
+    notes.extend(image.description.iter().map(|text| displayable(text, MAX_DESCRIPTION_CHARS)));
+    notes
+}
+
+fn withheld(part: &Part, reason: &str) -> String {
+    label::withheld(&format!("Attachment {}", part.name().unwrap_or_default()), reason)
 }

@@ -1,7 +1,7 @@
 //! The limits that refusals have shown a route to have, below those that it declares.
 
-use attache_image::{ImageRequestPolicy, Size};
-use attache_wire::{Excess, Route};
+use attache_image::ImageRequestPolicy;
+use attache_wire::Route;
 use serde::{Deserialize, Serialize};
 
 /// A budget that was learned from a refusal is a guess, and never leaves images less than this.
@@ -9,7 +9,7 @@ const MIN_ROOM: u64 = 64 << 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Learned {
+pub(crate) struct LearnedLimits {
     body_budget: Option<u64>,
     max_side: Option<u32>,
     max_image_base64_bytes: Option<u64>,
@@ -21,7 +21,7 @@ pub(crate) struct Learned {
     suspect_count: Option<usize>,
 }
 
-impl Learned {
+impl LearnedLimits {
     pub(crate) fn budget(&self, route: &Route) -> u64 {
         self.body_budget.unwrap_or(u64::MAX).min(route.limits.max_request_bytes)
     }
@@ -37,16 +37,16 @@ impl Learned {
     }
 
     /// Learns from a request with `sent` images, which the provider says are too many.
-    pub(crate) fn cap_images(&mut self, stated: Option<u32>, sent: usize) -> Option<String> {
+    pub(crate) fn cap_images(&mut self, stated: Option<u32>, sent: usize) -> Option<usize> {
         let stated = stated.map(|limit| limit as usize).filter(|limit| (1..sent).contains(limit));
         let limit = Some(stated.unwrap_or(sent / 2)).filter(|&limit| limit > 0)?;
         self.max_images = Some(limit);
-        Some(format!("sending at most {limit} of its images at a time"))
+        Some(limit)
     }
 
     /// Notes that `sent` images were refused for no reason that could be read. Once may be the fault
     /// of one of them. Twice, with never as many accepted between, shows a limit on their number.
-    pub(crate) fn suspect_too_many(&mut self, sent: usize) -> Option<String> {
+    pub(crate) fn suspect_too_many(&mut self, sent: usize) -> Option<usize> {
         if sent < 2 {
             return None;
         }
@@ -73,30 +73,20 @@ impl Learned {
         capped(capped(policy, Some(limits.max_image_base64_bytes)), self.max_image_base64_bytes)
     }
 
-    /// Learns from a body of this length that was too large, and says what will be done.
-    pub(crate) fn halve_body(&mut self, refused_bytes: u64) -> String {
-        format!("fitting it into {} bytes", self.body_budget.insert(refused_bytes / 2))
+    /// Learns from a body of this length that was too large, and gives the new budget.
+    pub(crate) fn halve_body(&mut self, refused_bytes: u64) -> u64 {
+        *self.body_budget.insert(refused_bytes / 2)
     }
 
-    /// Learns from images, given by size and base64 length, of which one was over a limit.
-    pub(crate) fn shrink_images(
-        &mut self,
-        excess: Excess,
-        images: impl Iterator<Item = (Size, u64)>,
-    ) -> Option<String> {
-        Some(match excess {
-            Excess::Side(stated) => {
-                let longest = images.map(|(size, _)| size.width.max(size.height)).max()?;
-                let side = stated.filter(|side| (1..longest).contains(side));
-                let side = self.max_side.insert(side.unwrap_or(longest * 2 / 3));
-                format!("scaling its images to {side} pixels")
-            }
-            Excess::Bytes => {
-                let largest = images.map(|(_, bytes)| bytes).max()?;
-                let limit = self.max_image_base64_bytes.insert(largest / 2);
-                format!("bringing each image within {limit} bytes")
-            }
-        })
+    /// Learns from an image with this much base64 that was too large, and gives the new limit.
+    pub(crate) fn halve_image(&mut self, refused_bytes: u64) -> u64 {
+        *self.max_image_base64_bytes.insert(refused_bytes / 2)
+    }
+
+    /// Learns from an image whose `longest` side was too long, and gives the new limit.
+    pub(crate) fn cap_side(&mut self, stated: Option<u32>, longest: u32) -> u32 {
+        let stated = stated.filter(|side| (1..longest).contains(side));
+        *self.max_side.insert(stated.unwrap_or(longest * 2 / 3))
     }
 }
 

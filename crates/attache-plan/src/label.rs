@@ -1,0 +1,75 @@
+//! What the model is told beside an image, or in place of something that it is not shown.
+//!
+//! A `subject` is what the label calls the image, such as `Image #2: plan.png`.
+
+use attache_image::Size;
+use attache_model::{AttachmentId, MAX_DESCRIPTION_CHARS, NamedId, Part, displayable};
+
+pub(crate) const ELIDED_RESULT: &str = "[This result is not shown, since the context has no room \
+    for it. If you need it, ask for a smaller part.]";
+pub(crate) const OMITTED_REASONING: &str = "[Reasoning omitted]";
+
+// The reasons that [`withheld`] gives.
+pub(crate) const REJECTED: &str = "the provider rejected it";
+pub(crate) const DETACHED: &str = "the user removed it";
+pub(crate) const NO_VISION: &str = "this model does not take images";
+
+// The notes that [`shown`] gives.
+pub(crate) const FLATTENED: &str = "transparency flattened onto a plain background";
+pub(crate) const CUT_SHORT: &str = "the file is cut short, so its last rows are grey";
+
+/// The subject for an image that has no name.
+pub(crate) fn numbered(number: usize) -> String {
+    format!("Image #{number}")
+}
+
+/// The subject for a part, which never holds an absolute path. A document's pages take no number,
+/// so that a user's "Image #2" is their second image.
+pub(crate) fn subject(number: usize, part: &Part) -> String {
+    let name = part.name().unwrap_or_default();
+    let path = part.as_image().and_then(|image| image.path.as_deref());
+    let name = match path.filter(|path| *path != name) {
+        Some(path) => format!("{name} at {}", displayable(path, MAX_DESCRIPTION_CHARS)),
+        None => name,
+    };
+    if part.is_page() { name } else { format!("{}: {name}", numbered(number)) }
+}
+
+/// The line before an image that is shown.
+pub(crate) fn shown(subject: &str, notes: &[String]) -> String {
+    let notes: String = notes.iter().flat_map(|note| ["; ", note]).collect();
+    format!("[{subject}{notes}]")
+}
+
+/// The note on how the size that is sent differs from the original, if it does.
+pub(crate) fn resized(original: Size, sent: Size) -> Option<String> {
+    let holds = sent.width >= original.width && sent.height >= original.height;
+    let change = if holds { "padded" } else { "scaled" };
+    (sent != original).then(|| format!("originally {original}, {change} to {sent}"))
+}
+
+pub(crate) fn tiled(original: Size, tiles: usize) -> String {
+    format!("originally {original}, shown as {tiles} overlapping tiles from top to bottom")
+}
+
+/// What stands in for an image that has given way, with its id if the model can read it again.
+pub(crate) fn evicted(subject: &str, readable_as: Option<AttachmentId>) -> String {
+    match readable_as {
+        Some(id) => format!("[{subject}; no longer shown; to see it again, read {id}]"),
+        None => format!("[{subject}; no longer shown]"),
+    }
+}
+
+/// What stands in for an attachment that is not sent, and why.
+pub(crate) fn withheld(subject: &str, reason: &str) -> String {
+    format!("[{subject} is not shown: {reason}]")
+}
+
+/// What stands in for the messages that a summary covers.
+pub(crate) fn summary(text: &str, attachments: &[NamedId]) -> String {
+    let mut summary = format!("[Summary of the conversation so far]\n{text}");
+    for NamedId { name, id } in attachments {
+        summary += &format!("\n[{name} is attachment {id}]");
+    }
+    summary
+}
