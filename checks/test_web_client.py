@@ -132,6 +132,7 @@ class WebClient(unittest.TestCase):
         expect(self.page.locator("#warning")).to_have_text("This model does not take images.")
         self.text.press("Enter")
         expect(self.page.get_by_role("alert")).to_contain_text("does not take images")
+        expect(self.page.get_by_role("alert")).to_contain_text("image input in the menu above")
         expect(self.text).to_have_value("Keep me")
         expect(self.cards).to_have_count(1)
         self.assertEqual(self.harness.take(), [])

@@ -66,10 +66,8 @@ impl Budget {
         let share = self.free.clone().acquire_many_owned(expected.saturating_sub(FREE_BYTES)).await;
         let mut share = share.expect("the semaphore is never closed");
 
-        let (mut chunks, mut bytes) = (
-            request.into_body().into_data_stream(),
-            Vec::with_capacity(declared.unwrap_or(0) as usize),
-        );
+        let mut chunks = request.into_body().into_data_stream();
+        let mut bytes = Vec::with_capacity(declared.unwrap_or(0) as usize);
         let deadline = Instant::now() + UPLOAD_TIMEOUT;
         let too_slow = |_| {
             HttpError::new(

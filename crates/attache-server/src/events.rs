@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::endpoint::{Call, Reply};
+use crate::remedies;
 
 const MAX_LOG_BYTES: usize = 16 << 20;
 
@@ -36,9 +37,11 @@ impl EventLog {
             SystemTime::UNIX_EPOCH.elapsed().map_or(1, |elapsed| elapsed.as_micros() as u64);
         let log =
             watch::Sender::new(Log { first, entries: VecDeque::new(), bytes: 0, is_closed: false });
-        let (mut events, writer) = (engine.subscribe(), log.clone());
+        let mut events = engine.subscribe();
+        let writer = log.clone();
         tokio::spawn(async move {
-            while let Some(event) = events.recv().await {
+            while let Some(mut event) = events.recv().await {
+                remedies::word_event(&mut event);
                 let json = serde_json::to_string(&event).expect("events serialise");
                 writer.send_modify(|log| log.push(event.session, json.into()));
             }
@@ -59,7 +62,8 @@ impl Log {
         while self.bytes > MAX_LOG_BYTES
             && let Some((_, oldest)) = self.entries.pop_front()
         {
-            (self.bytes, self.first) = (self.bytes - oldest.len(), self.first + 1);
+            self.bytes -= oldest.len();
+            self.first += 1;
         }
     }
 
@@ -75,7 +79,8 @@ pub(crate) struct Reader {
 }
 
 pub(crate) async fn follow(call: Call) -> Result<Reader, HttpError> {
-    let (session, log) = (call.session()?, call.server.events.0.subscribe());
+    let session = call.session()?;
+    let log = call.server.events.0.subscribe();
     let last_seen = call
         .headers
         .get("last-event-id")
@@ -95,6 +100,7 @@ impl Reader {
             {
                 let log = self.log.borrow_and_update();
                 if !(log.first..=log.end()).contains(&self.next) {
+                    tracing::debug!(session = %self.session, "a reader missed events, and is reset");
                     self.next = log.end();
                     let reset = json!({ "session": self.session, "type": "reset" });
                     return Some(frame(self.next - 1, &reset.to_string()));

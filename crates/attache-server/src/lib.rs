@@ -3,6 +3,7 @@
 mod api;
 mod endpoint;
 mod events;
+mod remedies;
 mod web;
 
 use std::path::PathBuf;
@@ -94,7 +95,8 @@ impl Server {
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> T + Send + 'static,
     ) -> T {
-        let (server, slot) = (self.clone(), self.admissions.clone().acquire_owned().await);
+        let server = self.clone();
+        let slot = self.admissions.clone().acquire_owned().await;
         self.engine
             .blocking(move |_| {
                 let result = work(&server);
@@ -118,5 +120,5 @@ fn failure(error: impl Into<EngineError>) -> HttpError {
         }
         _ => StatusCode::BAD_REQUEST,
     };
-    HttpError(status, error.into())
+    HttpError(status, remedies::worded(error.into()))
 }

@@ -3,7 +3,8 @@
 import { byId } from "./dom.js";
 
 /**
- * @typedef {{code: string, message: string, hint: string, remedies?: {kind: string}[]}} Report
+ * @typedef {{kind: string, text?: string, first?: number, last?: number, needs_vision?: boolean}} Remedy
+ * @typedef {{code: string, message: string, remedies?: Remedy[]}} Report
  * @typedef {{width: number, height: number}} Size
  * @typedef {Size & {id: string, filename: string}} Reference
  * @typedef {{type: "image", attachment: Reference, tiles?: Reference[], origin: {size: Size}}} ImagePart
@@ -26,11 +27,21 @@ const RECONNECT_MILLISECONDS = 1000;
 
 export class ApiError extends Error {
   /** @param {Report} report */
-  constructor({ code, message, hint, remedies = [] }) {
+  constructor({ code, message, remedies = [] }) {
     super(message);
     this.code = code;
-    this.hint = hint;
     this.remedies = remedies;
+  }
+
+  /**
+   * An error that arose on this page.
+   * @param {string} code
+   * @param {string} message
+   * @param {string} advice
+   * @returns {ApiError}
+   */
+  static advising(code, message, advice) {
+    return new ApiError({ code, message, remedies: [{ kind: "advice", text: advice }] });
   }
 
   /**
@@ -39,8 +50,8 @@ export class ApiError extends Error {
    */
   static from(thrown) {
     if (thrown instanceof ApiError) return thrown;
-    const hint = "check that `attache serve` is still running";
-    return new ApiError({ code: "unreachable", message: `the request failed: ${String(thrown)}`, hint });
+    const message = `the request failed: ${String(thrown)}`;
+    return ApiError.advising("unreachable", message, "check that the server is still running");
   }
 }
 

@@ -2,7 +2,8 @@
 
 import { ApiError, adoptToken, call, follow } from "./api.js";
 import { describe, showEvent, showHistory } from "./conversation.js";
-import { byId, element, problem } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { problem } from "./remedies.js";
 import { Mentions } from "./mentions.js";
 import { Tray } from "./tray.js";
 

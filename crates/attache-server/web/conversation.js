@@ -1,7 +1,8 @@
 // The messages of the open session.
 
 import { request } from "./api.js";
-import { byId, element, problem } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { problem } from "./remedies.js";
 import { markdown } from "./markdown.js";
 import { view } from "./viewer.js";
 

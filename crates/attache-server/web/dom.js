@@ -26,15 +26,6 @@ export function byId(id, kind) {
 }
 
 /**
- * An error with its hint.
- * @param {{message: string, hint?: string}} report
- * @returns {HTMLElement}
- */
-export function problem({ message, hint = "" }) {
-  return element("p", { className: "problem" }, message, element("small", {}, hint));
-}
-
-/**
  * @param {number} bytes
  * @returns {string}
  */

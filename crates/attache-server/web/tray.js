@@ -1,7 +1,8 @@
 // The draft's attachments. Each is admitted as soon as it is chosen, and shown as the model will get it.
 
 import { ApiError, request } from "./api.js";
-import { element, humanBytes, problem } from "./dom.js";
+import { element, humanBytes } from "./dom.js";
+import { problem } from "./remedies.js";
 import { view } from "./viewer.js";
 
 /**
@@ -43,7 +44,7 @@ export class Tray {
     const total = files.reduce((sum, file) => sum + file.size, 0);
     if (total > MAX_SELECTION_BYTES) {
       const message = `the selection is ${total} bytes, exceeding the 20 MiB limit`;
-      throw new ApiError({ code: "source_too_large", message, hint: "choose fewer or smaller files" });
+      throw ApiError.advising("source_too_large", message, "choose fewer or smaller files");
     }
     for (const file of files) {
       const item = { name: file.name, bytes: file.arrayBuffer(), convert: false, card: element("li") };
@@ -67,7 +68,7 @@ export class Tray {
     const previews = await Promise.all(items.map((item) => item.prepared));
     return previews.flatMap((preview) => {
       if (!(preview instanceof ApiError)) return preview?.files ?? [];
-      throw new ApiError({ code: preview.code, message: preview.message, hint: "remove that attachment to send the rest" });
+      throw ApiError.advising(preview.code, preview.message, "remove that attachment to send the rest");
     });
   }
 

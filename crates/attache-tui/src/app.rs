@@ -11,7 +11,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use attache_engine::content::wire::Route;
-use attache_engine::content::{Code, Part, Remedy, Report};
+use attache_engine::content::{Code, Part, Report};
 use attache_engine::{Engine, Event, EventKind, Input, Session, Status, Workspace};
 use futures_util::FutureExt;
 use ratatui::crossterm::event::{self, KeyEventKind};
@@ -134,7 +134,9 @@ impl App {
                 self.press(key)
             }
             Message::Terminal(event::Event::Paste(text)) => {
-                (self.dialog, self.completion, self.refusal) = (None, None, None);
+                self.dialog = None;
+                self.completion = None;
+                self.refusal = None;
                 self.paste(&text);
             }
             Message::Engine(event) if event.session == self.open.session.id => {
@@ -190,7 +192,8 @@ impl App {
     fn resume(&mut self) {
         self.choose_route();
         if self.open.joined_late {
-            let (engine, id) = (self.engine.clone(), self.open.session.id.clone());
+            let engine = self.engine.clone();
+            let id = self.open.session.id.clone();
             self.spawn(async move { Ok(engine.settle(&id).await.map(|()| id)?) }, |app, id| {
                 if app.open.session.id == id {
                     app.open = OpenSession::load(&app.engine, app.open.session.clone())?;
@@ -225,10 +228,7 @@ impl App {
 
     fn attempt(&mut self, action: impl FnOnce(&mut Self) -> Result<(), Report>) {
         if let Err(report) = action(self) {
-            self.refusal = Some(report.worded_by(|remedy| match remedy {
-                Remedy::Convert { .. } => Some("press Ctrl+O to have it converted".to_owned()),
-                remedy => Some(remedy.to_string()),
-            }));
+            self.refusal = Some(report);
         }
     }
 

@@ -89,7 +89,8 @@ pub(crate) fn handles(units: &[Unit]) -> impl Iterator<Item = &Handle> {
 
 /// The prompt's text, and the same with each pasted `@` and each handle blanked out.
 pub(crate) fn prompt_text(units: &[Unit]) -> (String, String) {
-    let (mut text, mut typed) = (String::new(), String::new());
+    let mut text = String::new();
+    let mut typed = String::new();
     let mut labels = Labels::default();
     for unit in units {
         match unit {
@@ -128,7 +129,8 @@ impl Composer {
 
     /// Empties it, with no way back.
     pub(crate) fn take(&mut self) -> Vec<Unit> {
-        (self.cursor, self.undo) = (0, Vec::new());
+        self.cursor = 0;
+        self.undo = Vec::new();
         std::mem::take(&mut self.units)
     }
 

@@ -9,6 +9,7 @@ mod clipboard;
 mod composer;
 mod markdown;
 mod menu;
+mod remedies;
 mod terminal;
 mod thumbnail;
 mod transcript;

@@ -23,7 +23,8 @@ pub(crate) struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
 impl Screen {
     /// Takes over the terminal, and forwards its input to `messages` from a thread.
     pub(crate) fn enter(messages: UnboundedSender<Message>) -> Result<Self, Report> {
-        let (report_panic, owner) = (std::panic::take_hook(), std::thread::current().id());
+        let report_panic = std::panic::take_hook();
+        let owner = std::thread::current().id();
         // A panic on another thread is caught and shown as an error, and must not garble the screen.
         std::panic::set_hook(Box::new(move |panic| {
             if std::thread::current().id() == owner {

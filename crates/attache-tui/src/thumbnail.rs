@@ -62,10 +62,8 @@ impl Graphics {
 
     fn cell_size(self) -> Size {
         let reported = window_size().ok().and_then(|window| {
-            let (width, height) = (
-                window.width.checked_div(window.columns)?,
-                window.height.checked_div(window.rows)?,
-            );
+            let width = window.width.checked_div(window.columns)?;
+            let height = window.height.checked_div(window.rows)?;
             (width > 0 && height > 0).then(|| Size::new(width.into(), height.into()))
         });
         if self == Self::HalfBlocks {

@@ -5,8 +5,8 @@ use attache_engine::content::{Entry, Message, Part, Report, displayable};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
-use crate::markdown;
 use crate::wrap::{fit, hanging};
+use crate::{markdown, remedies};
 
 pub(crate) enum Item {
     Prompt { parts: Vec<Part>, failed: bool },
@@ -108,7 +108,8 @@ impl Transcript {
             self.top = self.top.map(|top| Place { line: 0, ..top });
         }
         if (width, height) != (self.width, self.height) {
-            (self.width, self.height) = (width, height);
+            self.width = width;
+            self.height = height;
             // More room may have brought the end into view.
             self.scroll(0);
         }
@@ -117,7 +118,8 @@ impl Transcript {
         while item < self.items.len() && visible.len() < height {
             let room = height - visible.len();
             visible.extend(self.lines(item).iter().skip(line).take(room).cloned());
-            (item, line) = (item + 1, 0);
+            item = item + 1;
+            line = 0;
         }
         visible
     }
@@ -215,6 +217,9 @@ pub(crate) fn describe(part: &Part) -> Option<String> {
 pub(crate) fn report_lines(report: &Report, width: usize) -> Vec<Line<'static>> {
     let mut lines =
         hanging("✗ ".red().bold(), format!("{} [{}]", report.message, report.code).red(), width);
-    lines.extend(hanging("  ".into(), report.hint.as_str().into(), width));
+    let hint = remedies::hint(report);
+    if !hint.is_empty() {
+        lines.extend(hanging("  ".into(), hint.into(), width));
+    }
     lines
 }

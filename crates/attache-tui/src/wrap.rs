@@ -16,7 +16,9 @@ pub(crate) fn wrap(
     rest: Span<'static>,
 ) -> Vec<Line<'static>> {
     let room = width.saturating_sub(first.width().max(rest.width())).max(2);
-    let (mut lines, mut line, mut used) = (Vec::new(), Line::from(first), 0);
+    let mut lines = Vec::new();
+    let mut line = Line::from(first);
+    let mut used = 0;
     let mut break_line = |line: &mut Line<'static>, used: &mut usize| {
         lines.push(std::mem::replace(line, Line::from(rest.clone())));
         *used = 0;

@@ -57,7 +57,8 @@ pub(crate) fn settings() -> Result<Settings> {
     settings.catalogue = catalogue;
 
     let load = move |root: &Path| project_settings(root, user.clone(), &user_files);
-    let (root, own) = (project.root().to_owned(), load(project.root())?);
+    let root = project.root().to_owned();
+    let own = load(project.root())?;
     settings.load_project =
         Arc::new(move |other| if other == root { Ok(own.clone()) } else { load(other) });
     Ok(settings)

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::files::File;
 use crate::endpoint::{Answer, Call, Reply, data, invalid};
-use crate::failure;
+use crate::{failure, remedies};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Upload {
@@ -53,7 +53,8 @@ async fn admit(
             .clone()
             .with(options);
         let admitted = admitter.admit(attachment).map_err(failure)?;
-        admitted.publish(server.store()).map_err(failure).map(|()| admitted)
+        admitted.publish(server.store()).map_err(failure)?;
+        Ok::<_, HttpError>(admitted)
     });
     Ok((admit.await?, share))
 }
@@ -120,7 +121,8 @@ pub(super) async fn preview(call: Call<Upload, HeldBody>) -> Answer<Preview> {
         Part::Image(image) if !request.images.is_empty() => Some(image.clone().into()),
         Part::File(file) => {
             tokens += text_tokens(file.text.len() as u64);
-            let (uri, name) = (data_url("text/plain", file.text.as_bytes()), file.name.to_string());
+            let uri = data_url("text/plain", file.text.as_bytes());
+            let name = file.name.to_string();
             Some(File {
                 uri: Some(uri),
                 name: Some(name),
@@ -160,7 +162,9 @@ pub(super) async fn download(call: Call) -> Result<Object, HttpError> {
     let bytes =
         call.server.engine.blocking(move |engine| engine.store().read_by_id(id)).await.map_err(
             |error| match error {
-                StoreError::Missing { .. } => HttpError(StatusCode::NOT_FOUND, error.into()),
+                StoreError::Missing { .. } => {
+                    HttpError(StatusCode::NOT_FOUND, remedies::worded(error.into()))
+                }
                 error => failure(error),
             },
         )?;

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::endpoint::invalid;
+use crate::remedies;
 
 const MAX_FILES: usize = 64;
 
@@ -26,7 +27,7 @@ pub(super) struct File {
     /// An image that is stored already.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attachment: Option<ImageRef>,
-    /// Its tiles.
+    /// The tiles that were stored with `attachment`, if it is tall or wide.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tiles: Vec<ImageRef>,
     /// What it was before admission, so that the model can be told its original size.
@@ -85,7 +86,7 @@ pub(super) fn admit(
 }
 
 fn refusal(error: AdmitError, place: &str) -> HttpError {
-    let report = Report::from(error);
+    let report = remedies::worded(error.into());
     HttpError(
         StatusCode::BAD_REQUEST,
         Report { message: format!("{place}: {}", report.message), ..report },

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{self, File};
 use crate::endpoint::{Answer, Call, JsonBody, NoQuery, data};
-use crate::failure;
+use crate::{failure, remedies};
 
 #[derive(Deserialize, JsonSchema)]
 #[schemars(extend("examples" = [{ "prompt": { "text": "Hello", "files": [{ "uri": "data:,notes" }] } }]))]
 pub(super) struct PromptRequest {
     prompt: Prompt,
     #[serde(flatten)]
-    manner: Manner,
+    options: RunOptions,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,19 +36,19 @@ struct Prompt {
 pub(super) struct CommandRequest {
     /// The template's name.
     name: String,
-    /// Its arguments.
+    /// What fills the template. Also spelled `text`.
     #[serde(default, alias = "text")]
     arguments: String,
     /// At most 64.
     #[serde(default)]
     files: Vec<File>,
     #[serde(flatten)]
-    manner: Manner,
+    options: RunOptions,
 }
 
 /// How a prompt is to be run.
 #[derive(Deserialize, JsonSchema)]
-struct Manner {
+struct RunOptions {
     /// A name of your own for it. Sending the same one again does nothing.
     id: Option<InputId>,
     /// Default: queue.
@@ -76,15 +76,15 @@ pub(super) struct Accepted {
 trait Submittable: DeserializeOwned + Send + 'static {
     /// Where its files are, for errors to name.
     const FILES: &'static str;
-    fn split(&mut self) -> (&mut Manner, Vec<File>);
+    fn split(&mut self) -> (&mut RunOptions, Vec<File>);
     fn words(&self, workspace: &Workspace, admitter: &Admitter) -> Result<Admitted, HttpError>;
 }
 
 impl Submittable for PromptRequest {
     const FILES: &'static str = "prompt.files";
 
-    fn split(&mut self) -> (&mut Manner, Vec<File>) {
-        (&mut self.manner, std::mem::take(&mut self.prompt.files))
+    fn split(&mut self) -> (&mut RunOptions, Vec<File>) {
+        (&mut self.options, std::mem::take(&mut self.prompt.files))
     }
 
     fn words(&self, _: &Workspace, admitter: &Admitter) -> Result<Admitted, HttpError> {
@@ -99,8 +99,8 @@ impl Submittable for PromptRequest {
 impl Submittable for CommandRequest {
     const FILES: &'static str = "files";
 
-    fn split(&mut self) -> (&mut Manner, Vec<File>) {
-        (&mut self.manner, std::mem::take(&mut self.files))
+    fn split(&mut self) -> (&mut RunOptions, Vec<File>) {
+        (&mut self.options, std::mem::take(&mut self.files))
     }
 
     fn words(&self, workspace: &Workspace, admitter: &Admitter) -> Result<Admitted, HttpError> {
@@ -120,27 +120,28 @@ pub(super) async fn command(call: Call<NoQuery, JsonBody<CommandRequest>>) -> An
 }
 
 async fn submit<R: Submittable>(call: Call<NoQuery, JsonBody<R>>) -> Answer<Accepted> {
-    let (session, Call { server, body, .. }) = (call.session()?, call);
+    let session = call.session()?;
+    let Call { server, body, .. } = call;
     let id = session.clone();
     let admit = server.admitting(move |server| {
         let engine = &server.engine;
         let workspace =
             engine.session(&id).and_then(|session| engine.workspace(&session)).map_err(failure)?;
         let (mut request, share) = body.parse()?;
-        let (manner, files) = request.split();
+        let (options, files) = request.split();
         let mut submission = Submission {
-            id: manner.id.take().unwrap_or_else(InputId::generate),
+            id: options.id.take().unwrap_or_else(InputId::generate),
             prompt: Admitted::default(),
-            delivery: manner.delivery.unwrap_or_default(),
-            model: manner.model.take(),
-            tools: manner.tools.unwrap_or(true),
+            delivery: options.delivery.unwrap_or_default(),
+            model: options.model.take(),
+            tools: options.tools.unwrap_or(true),
         };
         // A retry must succeed even if the files that it names have gone since.
         if !engine.knows_input(&id, &submission.id).map_err(failure)? {
             let confine_to = Some(server.access.allowed_dirs.clone());
             let admitter = workspace.admitter.clone().with(Options {
                 confine_to,
-                convert: manner.convert,
+                convert: options.convert,
                 ..Options::default()
             });
             submission.prompt = files::admit(files, R::FILES, &admitter, server.store())?;
@@ -149,12 +150,16 @@ async fn submit<R: Submittable>(call: Call<NoQuery, JsonBody<R>>) -> Answer<Acce
         Ok::<_, HttpError>((submission, share))
     });
     let (submission, share) = admit.await?;
-    let (parts, notices, engine) =
-        (submission.prompt.parts.clone(), submission.prompt.notices.clone(), server.engine.clone());
+    let parts = submission.prompt.parts.clone();
+    let notices = submission.prompt.notices.clone();
+    let engine = server.engine.clone();
     // A task of its own, so that a client that hangs up cannot leave a prompt committed but not run.
     let accept = tokio::spawn(async move {
         let id = engine.submit(&session, submission).await.map_err(failure)?;
-        drop((engine.run(&session, &id), share));
+        tracing::debug!(%session, parts = parts.len(), "accepted a prompt");
+        // The turn goes on whether or not anyone waits for its outcome.
+        drop(engine.run(&session, &id));
+        drop(share);
         Ok(data(Accepted { id, session, parts, notices }))
     });
     accept.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
@@ -166,7 +171,8 @@ pub(super) async fn pending(call: Call) -> Answer<Vec<Input>> {
 }
 
 pub(super) async fn cancel(call: Call) -> Result<(), HttpError> {
-    let (id, input) = (call.session()?, call.parameter("inputID")?);
+    let id = call.session()?;
+    let input = call.parameter("inputID")?;
     call.server.ask(move |engine| engine.cancel(&id, &input)).await
 }
 
@@ -189,5 +195,9 @@ pub(super) async fn interrupt(call: Call) -> Answer<Interruption> {
 pub(super) async fn wait(call: Call) -> Answer<Option<Outcome>> {
     let id = call.session()?;
     call.server.engine.settle(&id).await.map_err(failure)?;
-    call.server.ask(move |engine| engine.last_outcome(&id)).await.map(data)
+    let mut outcome = call.server.ask(move |engine| engine.last_outcome(&id)).await?;
+    if let Some(outcome) = &mut outcome {
+        remedies::word_outcome(outcome);
+    }
+    Ok(data(outcome))
 }

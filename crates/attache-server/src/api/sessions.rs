@@ -53,10 +53,8 @@ pub(super) async fn list(
 ) -> Result<Json<Page>, HttpError> {
     let Listing { limit, cursor, parent } = query;
     let project = parent.is_none().then(|| server.engine.project().to_owned());
-    let (query, size) = (
-        SessionQuery { project, parent, ..SessionQuery::default() },
-        limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE),
-    );
+    let query = SessionQuery { project, parent, ..SessionQuery::default() };
+    let size = limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
     let (data, next) =
         server.ask(move |engine| engine.session_page(query, cursor.as_deref(), size)).await?;
     Ok(Json(Page { data, cursor: Cursor { next } }))
@@ -97,7 +95,8 @@ pub(super) struct MessageRange {
 }
 
 pub(super) async fn messages(call: Call<MessageRange>) -> Answer<Vec<Entry>> {
-    let (id, MessageRange { after, limit }) = (call.session()?, call.query);
+    let id = call.session()?;
+    let MessageRange { after, limit } = call.query;
     call.server.ask(move |engine| engine.messages(&id, after.unwrap_or(0), limit)).await.map(data)
 }
 
@@ -120,7 +119,8 @@ pub(super) struct DetachRequest {
 pub(super) async fn detach(
     call: Call<NoQuery, JsonBody<DetachRequest>>,
 ) -> Answer<Vec<AttachmentInfo>> {
-    let (id, (request, _)) = (call.session()?, call.body.parse()?);
+    let id = call.session()?;
+    let (request, _) = call.body.parse()?;
     let which = if request.all { Detach::AllImages } else { Detach::Named(request.attachments) };
     call.server.ask(move |engine| engine.detach(&id, &which)).await.map(data)
 }
@@ -135,7 +135,8 @@ pub(super) struct CompactRequest {
 pub(super) async fn compact(
     call: Call<NoQuery, JsonBody<CompactRequest>>,
 ) -> Answer<Option<Notice>> {
-    let (id, (request, _)) = (call.session()?, call.body.parse()?);
+    let id = call.session()?;
+    let (request, _) = call.body.parse()?;
     call.server.engine.compact(&id, request.model.as_deref()).await.map(data).map_err(failure)
 }
 
@@ -152,7 +153,8 @@ pub(super) async fn export(call: Call) -> Result<Export, HttpError> {
         };
         let mut file = tempfile::tempfile().map_err(failed)?;
         engine.export(&id, true, &mut BufWriter::new(&file))?;
-        file.rewind().map_err(failed).map(|()| Export(file))
+        file.rewind().map_err(failed)?;
+        Ok(Export(file))
     };
     call.server.ask(write).await
 }

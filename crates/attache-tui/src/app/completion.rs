@@ -90,8 +90,9 @@ impl App {
             return;
         };
         completion.is_searching = true;
-        let (engine, workspace, word) =
-            (self.engine.clone(), self.open.workspace.clone(), completion.word.0.clone());
+        let engine = self.engine.clone();
+        let workspace = self.open.workspace.clone();
+        let word = completion.word.0.clone();
         let work = async move {
             Ok(engine
                 .blocking(move |_| {
@@ -109,8 +110,9 @@ impl App {
                     label: path,
                     detail: String::new(),
                 };
-                (completion.menu, completion.found_for, completion.is_searching) =
-                    (Menu::new(paths.into_iter().map(row).collect()), word, false);
+                completion.menu = Menu::new(paths.into_iter().map(row).collect());
+                completion.found_for = word;
+                completion.is_searching = false;
                 app.search();
             }
             Ok(())

@@ -49,7 +49,8 @@ impl App {
     }
 
     pub(super) fn choose(&mut self, choice: Choice) -> Result<(), Report> {
-        let (engine, session) = (self.engine.clone(), self.open.session.id.clone());
+        let engine = self.engine.clone();
+        let session = self.open.session.id.clone();
         match choice {
             Choice::Model(name) => {
                 engine.route(Some(&name), None)?;

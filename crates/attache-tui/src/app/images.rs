@@ -90,7 +90,8 @@ impl App {
 
     pub(super) fn paste_clipboard(&mut self) {
         self.refusal = None;
-        let (engine, surroundings) = (self.engine.clone(), self.surroundings.clone());
+        let engine = self.engine.clone();
+        let surroundings = self.surroundings.clone();
         self.spawn(
             async move { engine.blocking(move |_| clipboard::read(&surroundings)).await },
             |app, clip| {
@@ -131,7 +132,8 @@ impl App {
 
     /// Turns conversion on for this draft, and tries each pasted file that was refused again.
     pub(super) fn convert(&mut self) {
-        (self.converts, self.refusal) = (true, None);
+        self.converts = true;
+        self.refusal = None;
         let files = self.images.all.iter().filter_map(|(&id, image)| {
             Some((id, image.file.clone()?, image.name.clone(), image.text.clone()))
         });
@@ -154,7 +156,8 @@ impl App {
     fn prepare(&mut self, attachment: Attachment, name: String, text: String) -> Handle {
         let is_document = matches!(&attachment.source, Source::Path { path, .. } if Admitter::looks_like_document(path));
         let document = is_document.then(|| DisplayName::new(&name).as_str().into());
-        let (engine, admitter) = (self.engine.clone(), self.admitter());
+        let engine = self.engine.clone();
+        let admitter = self.admitter();
         let file = matches!(attachment.source, Source::Path { .. }).then(|| attachment.clone());
         let admission = async move {
             let (loaded, admitter) =
@@ -174,8 +177,9 @@ impl App {
 
     fn preview(&self, id: ImageId) {
         let Some(admission) = self.images.admission(id) else { return };
-        let (engine, session, model) =
-            (self.engine.clone(), self.open.session.clone(), self.model.clone());
+        let engine = self.engine.clone();
+        let session = self.open.session.clone();
+        let model = self.model.clone();
         // Half blocks are nothing but colour.
         let graphics = Some(self.surroundings.graphics)
             .filter(|graphics| self.surroundings.colour || *graphics != Graphics::HalfBlocks);

@@ -23,7 +23,8 @@ impl App {
         if self.press_in_completion(key) {
             return;
         }
-        let (is_empty, page) = (self.composer.units().is_empty(), self.open.transcript.page());
+        let is_empty = self.composer.units().is_empty();
+        let page = self.open.transcript.page();
         match (key.code, key.modifiers == KeyModifiers::CONTROL) {
             (Enter, _) if key.modifiers.is_empty() => self.submit(Delivery::Queue),
             (Char('s') | Enter, true) => self.submit(Delivery::Steer),

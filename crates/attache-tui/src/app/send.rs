@@ -51,8 +51,9 @@ impl App {
         let (text, typed) = composer::prompt_text(&draft);
         let admissions: Vec<_> =
             composer::handles(&draft).map(|handle| self.images.admission(handle.id)).collect();
-        let (engine, session, model) =
-            (self.engine.clone(), self.open.session.id.clone(), self.model.clone());
+        let engine = self.engine.clone();
+        let session = self.open.session.id.clone();
+        let model = self.model.clone();
         let admitter = self.admitter();
         self.converts = false;
         let (done, latest) = oneshot::channel();

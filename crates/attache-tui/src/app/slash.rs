@@ -152,7 +152,8 @@ impl App {
     }
 
     fn list_sessions(&mut self) -> Result<(), Report> {
-        let (engine, open) = (&self.engine, &self.open.session);
+        let engine = &self.engine;
+        let open = &self.open.session;
         let parent = open.parent.as_ref().map(|id| engine.session(id)).transpose()?;
         let children = engine
             .sessions(&SessionQuery { parent: Some(open.id.clone()), ..SessionQuery::default() })?;
@@ -162,11 +163,14 @@ impl App {
             ..SessionQuery::default()
         })?;
         let describe = |session: Session| {
-            let relation = match () {
-                () if session.id == open.id => "open",
-                () if session.parent.as_ref() == Some(&open.id) => "child of this session",
-                () if open.parent.as_ref() == Some(&session.id) => "parent of this session",
-                () => session.model.as_deref().unwrap_or_default(),
+            let relation = if session.id == open.id {
+                "open"
+            } else if session.parent.as_ref() == Some(&open.id) {
+                "child of this session"
+            } else if open.parent.as_ref() == Some(&session.id) {
+                "parent of this session"
+            } else {
+                session.model.as_deref().unwrap_or_default()
             };
             row(&session.title, relation, Choice::Session(session.clone()))
         };
@@ -177,8 +181,9 @@ impl App {
     }
 
     fn compact(&mut self) {
-        let (engine, session, model) =
-            (self.engine.clone(), self.open.session.id.clone(), self.model.clone());
+        let engine = self.engine.clone();
+        let session = self.open.session.id.clone();
+        let model = self.model.clone();
         self.open.activity.get_or_insert("compacting");
         self.spawn(
             async move { engine.compact(&session, model.as_deref()).await }.map(Ok),
@@ -193,7 +198,8 @@ impl App {
     }
 
     fn export(&self, path: &str) {
-        let (engine, session) = (self.engine.clone(), self.open.session.id.clone());
+        let engine = self.engine.clone();
+        let session = self.open.session.id.clone();
         let name = if path.is_empty() { format!("{session}.json") } else { path.to_owned() };
         let path = self.surroundings.host.cwd.join(&name);
         let export = move |engine: &attache_engine::Engine| {

@@ -21,8 +21,8 @@ pub(super) struct X11 {
 impl X11 {
     pub(super) fn connect() -> Option<Self> {
         let (connection, screen) = RustConnection::connect(None).ok()?;
-        let (window, root) =
-            (connection.generate_id().ok()?, connection.setup().roots.get(screen)?.root);
+        let window = connection.generate_id().ok()?;
+        let root = connection.setup().roots.get(screen)?.root;
         let events = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
         connection
             .create_window(0, window, root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &events)
@@ -76,7 +76,8 @@ impl Backend for X11 {
     }
 
     fn read(&self, media_type: &str) -> Option<Vec<u8>> {
-        let (deadline, property) = (Instant::now() + TIMEOUT, self.atom("ATTACHE")?);
+        let deadline = Instant::now() + TIMEOUT;
+        let property = self.atom("ATTACHE")?;
         self.connection
             .convert_selection(
                 self.window,

@@ -10,12 +10,12 @@ impl Composer {
     /// Applies an editing key. Any other key does nothing.
     pub(crate) fn press(&mut self, key: KeyEvent) {
         use KeyCode::*;
-        let (control, alt) = (
-            key.modifiers.contains(KeyModifiers::CONTROL),
-            key.modifiers.contains(KeyModifiers::ALT),
-        );
-        let (cursor, end) = (self.cursor, self.units.len());
-        let (previous, next) = (cursor.saturating_sub(1), end.min(cursor + 1));
+        let control = key.modifiers.contains(KeyModifiers::CONTROL);
+        let alt = key.modifiers.contains(KeyModifiers::ALT);
+        let cursor = self.cursor;
+        let end = self.units.len();
+        let previous = cursor.saturating_sub(1);
+        let next = end.min(cursor + 1);
         match (key.code, control, alt) {
             // Windows reports AltGr as both modifiers.
             (Char(c), false, false) | (Char(c), true, true) => self.type_char(c),

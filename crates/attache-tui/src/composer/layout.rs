@@ -56,7 +56,10 @@ impl Composer {
         for handle in handles(&self.units[..start]) {
             labels.number(handle);
         }
-        let (mut placed, mut row, mut column, mut word_start) = (Vec::<Placed<'_>>::new(), 0, 0, 0);
+        let mut placed = Vec::<Placed<'_>>::new();
+        let mut row = 0;
+        let mut column = 0;
+        let mut word_start = 0;
         for index in start..=self.units.len().min(self.cursor + WINDOW) {
             let unit = self.units.get(index);
             let text: Cow<'_, str> = match unit {
@@ -77,12 +80,14 @@ impl Composer {
                 for moved in
                     placed.iter_mut().skip(word_start).filter(|moved| moved.column >= indent)
                 {
-                    (moved.row, moved.column) = (row + 1, moved.column - indent);
+                    moved.row = row + 1;
+                    moved.column = moved.column - indent;
                 }
                 if indent == column {
                     word_start = placed.len();
                 }
-                (row, column) = (row + 1, column - indent);
+                row = row + 1;
+                column = column - indent;
             }
             let width = text.width();
             placed.push(Placed { index, row, column, text });
@@ -91,7 +96,8 @@ impl Composer {
                 word_start = placed.len();
             }
             if unit.is_some_and(|unit| unit.text() == "\n") {
-                (row, column) = (row + 1, 0);
+                row = row + 1;
+                column = 0;
             }
         }
         let cursor = &placed[self.cursor - start];

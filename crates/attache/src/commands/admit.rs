@@ -34,7 +34,8 @@ pub(super) fn admit(engine: &Engine, args: &AdmitArgs) -> Result {
     });
     let attachments = args.files.iter().map(|file| Attachment::from_argument(file)).collect();
     let mut sources = args.files.iter().map(|file| file.to_string_lossy());
-    let (bar, mut status) = (super::progress_bar(args.files.len()), ExitCode::SUCCESS);
+    let bar = super::progress_bar(args.files.len());
+    let mut status = ExitCode::SUCCESS;
 
     let stopped = admitter.admit_each(attachments, |admitted| {
         let source = sources.next().unwrap_or_default();
@@ -98,8 +99,9 @@ fn print(source: &str, result: &Result<Admitted>, json: bool) -> Result<()> {
                 });
             }
             let ImageRef { id, filename, media_type, encoded_bytes, .. } = attachment;
-            let (size, bytes, steps) =
-                (attachment.size(), human_bytes(*encoded_bytes), image.steps().join(", "));
+            let size = attachment.size();
+            let bytes = human_bytes(*encoded_bytes);
+            let steps = image.steps().join(", ");
             output::line(format_args!("{id}  {filename}  {size} {media_type} {bytes}  {steps}"))
         },
     )

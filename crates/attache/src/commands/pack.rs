@@ -25,7 +25,8 @@ pub(super) fn pack(engine: &Engine, args: &PromptArgs, out: Option<&Path>) -> Re
         output::aside(output::table(["NAME", "BEFORE", "AFTER", "DONE", "TOKENS"], rows));
     }
     submission.prompt.notices.iter().chain(&request.notices).for_each(output::notice);
-    let (model, size) = (route.id(), human_bytes(request.body.len() as u64));
+    let model = route.id();
+    let size = human_bytes(request.body.len() as u64);
     output::aside(format_args!("{model} would get {size}, about {} tokens.", request.tokens));
     if let Some(folder) = out {
         write_images(&request.images, folder)?;
@@ -44,8 +45,8 @@ fn row(index: u32, part: &Part, request: &Assembled, keeps_alpha: bool) -> Optio
                 .iter()
                 .filter(|sent| sent.is_current && sent.position.part == index)
                 .collect();
-            let (first, bytes) =
-                (sent.first()?, sent.iter().map(|sent| sent.bytes.len() as u64).sum());
+            let first = sent.first()?;
+            let bytes = sent.iter().map(|sent| sent.bytes.len() as u64).sum();
             let mut done = image.steps();
             if image.transparent && !keeps_alpha {
                 done.push("flattened".to_owned());

@@ -98,7 +98,8 @@ impl Printer {
                     outcome.error.as_ref().filter(|_| !inputs.contains(&self.input))
                 {
                     output::aside(format_args!(
-                        "note: an earlier input in this session failed with {error}"
+                        "note: an earlier input in this session failed with {}",
+                        crate::remedies::worded(error.clone())
                     ));
                 }
                 return Ok(());

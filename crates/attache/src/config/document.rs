@@ -66,10 +66,12 @@ impl Document {
         hint: impl Into<String>,
     ) -> Report {
         let tree = self.syntax_tree().ok().flatten();
-        let (mut node, mut offset) = (tree.as_ref(), 0);
+        let mut node = tree.as_ref();
+        let mut offset = 0;
         for key in keys {
             let Some(property) = node.and_then(|node| node.as_object()?.get(key)) else { break };
-            (node, offset) = (Some(&property.value), property.name.range().start);
+            node = Some(&property.value);
+            offset = property.name.range().start;
         }
         let line = self.text[..offset].matches('\n').count() + 1;
         let key = if keys.is_empty() {

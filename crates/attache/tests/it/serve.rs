@@ -345,3 +345,33 @@ async fn a_shutdown_is_clean_and_the_next_start_runs_what_was_pending() {
     eventually("the pending prompt is sent", || sandbox.provider.count() == 2);
     assert_eq!(sandbox.provider.take_last().text, "First\nPart\nSecond\n");
 }
+
+#[tokio::test]
+async fn remedies_are_worded_as_calls_and_those_calls_work() {
+    let sandbox = Sandbox::new();
+    let long = sandbox.write("long.txt", "line\n".repeat(3000));
+    sandbox.write("a.png", small_png(1));
+    let server = serve(&sandbox, &[]);
+    let path = session(&server).await;
+    let send = async |body: Value| server.post(&format!("{path}/prompt"), body).await;
+    let with_file =
+        |uri: String| json!({ "prompt": { "text": "@a.png", "files": [{ "uri": uri }] } });
+
+    let error = send(with_file(file_url(&long))).await.1["error"].take();
+    let [range] = error["remedies"].as_array().unwrap().as_slice() else { panic!("{error}") };
+    assert_eq!(range["kind"], "choose_range");
+    let query = format!("?start={}&end={}", range["first"], range["last"]);
+    assert!(error["hint"].as_str().unwrap().ends_with(&query), "{error}");
+    assert_eq!(send(with_file(file_url(&long) + &query)).await.0, 200);
+    server.post(&format!("{path}/wait"), json!({})).await;
+
+    let to_blind = json!({ "prompt": { "text": "More" }, "model": "openai-chat/blind" });
+    let error = send(to_blind.clone()).await.1["error"].take();
+    let detach = format!(r#"POST {{"all":true}} to {path}/detach"#);
+    assert!(error["hint"].as_str().unwrap().ends_with(&detach), "{error}");
+    server.post(&format!("{path}/detach"), json!({ "all": true })).await;
+    assert_eq!(send(to_blind).await.0, 200);
+
+    let document = server.get("/openapi.json").await.1;
+    assert!(document["components"]["schemas"]["Remedy"].to_string().contains("choose_range"));
+}

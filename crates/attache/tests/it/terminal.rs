@@ -362,3 +362,15 @@ fn one_key_converts_a_pasted_document_that_was_refused() {
     assert!(received.images.len() == 2 && received.text.contains("Page 7"));
     assert!(received.text.contains("[Image #1: after.png]"), "a page takes no image number");
 }
+
+#[test]
+fn only_remedies_with_a_key_or_command_are_shown() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a long.txt", "line\n".repeat(3000));
+    let mut terminal = open(&sandbox, &[], &[]);
+    let screen = terminal.press("Read @\"a long.txt\" \r").shows("text_too_large");
+    assert!(screen.contains("@\"a long.txt\":1-2000") && !screen.contains("its end"), "{screen}");
+    terminal.press(BACKSPACE).press(":1-2000 ");
+    send(&mut terminal, &sandbox, "Read.");
+    assert_eq!(sandbox.provider.take_one().text.matches("line\n").count(), 2000);
+}
