@@ -11,13 +11,15 @@ pub mod terminal;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// A folder of the corpus that `ATTACHE_CORPUS` names, or `None` if the corpus tests should skip.
-pub fn corpus(folder: &str) -> Option<PathBuf> {
-    let root = PathBuf::from(std::env::var_os("ATTACHE_CORPUS")?);
+/// A folder of the corpus that `ATTACHE_CORPUS` names. A test that calls this is marked `#[ignore]`
+/// and has `corpus` in its path, so that a run without one can skip it by name.
+pub fn corpus(folder: &str) -> PathBuf {
+    let root =
+        PathBuf::from(std::env::var_os("ATTACHE_CORPUS").expect("ATTACHE_CORPUS is not set"));
     let found = [root.join(folder), root.join("corpus").join(folder)]
         .into_iter()
         .find(|path| path.is_dir());
-    Some(found.unwrap_or_else(|| panic!("ATTACHE_CORPUS has no {folder}")))
+    found.unwrap_or_else(|| panic!("ATTACHE_CORPUS has no {folder}"))
 }
 
 /// The files in a folder, by name.

@@ -36,9 +36,10 @@ fn the_bytes_decide_what_a_file_is() {
 }
 
 #[test]
-fn other_real_formats_are_refused_by_name() {
+#[ignore = "needs ATTACHE_CORPUS"]
+fn other_formats_in_the_corpus_are_refused_by_name() {
     let project = Project::new();
-    for path in corpus("formats/other").iter().flat_map(|folder| files_in(folder)) {
+    for path in files_in(&corpus("formats/other")) {
         let result = project.admitter.admit(Attachment::path(&path)).map(|admitted| admitted.parts);
         match path.extension().unwrap().to_str().unwrap() {
             "svg" => assert!(matches!(result.unwrap()[..], [Part::File(_)])),

@@ -9,13 +9,23 @@ use attache_testkit::{contains, corpus, files_below};
 use crate::{admit, assert_colour};
 
 #[test]
+#[ignore = "needs ATTACHE_CORPUS"]
 fn every_large_file_matches_the_plain_recipe() {
-    corpus("speed").iter().flat_map(|folder| files_below(folder)).for_each(|path| check(&path));
+    check_all("speed");
 }
 
 #[test]
+#[ignore = "needs ATTACHE_CORPUS"]
 fn every_format_is_right_or_refused_for_its_real_cause() {
-    corpus("formats").iter().flat_map(|folder| files_below(folder)).for_each(|path| check(&path));
+    check_all("formats");
+}
+
+fn check_all(folder: &str) {
+    let files = files_below(&corpus(folder));
+    assert!(!files.is_empty(), "the corpus has no files in {folder}");
+    for path in &files {
+        check(path);
+    }
 }
 
 fn check(path: &Path) {

@@ -149,8 +149,9 @@ fn libheifs_output_is_not_turned_again_and_becomes_srgb() {
 }
 
 #[test]
-fn real_files_are_refused_by_name_and_then_converted() {
-    let Some(folder) = attache_testkit::corpus("formats/other") else { return };
+#[ignore = "needs ATTACHE_CORPUS"]
+fn files_of_the_corpus_are_refused_by_name_and_then_converted() {
+    let folder = attache_testkit::corpus("formats/other");
     let sandbox = Sandbox::new();
     for file in attache_testkit::files_in(&folder) {
         let (path, format) =
@@ -160,12 +161,19 @@ fn real_files_are_refused_by_name_and_then_converted() {
         }
         sandbox.run(&["admit", path]).fails(1, &["unsupported_format", &format]);
         let converted = sandbox.run(&["admit", "--convert", path]);
-        match () {
-            () if path.contains("encrypted") => _ = converted.fails(1, &["encrypted_document"]),
-            // Only some versions of libheif read a sequence.
-            () if path.contains("animated") => {}
-            () if path.contains("iphone") => assert!(converted.ok().stdout.contains("1500x2000")),
-            () => _ = converted.ok(),
+        if path.contains("encrypted") {
+            converted.fails(1, &["encrypted_document"]);
+        } else if path.contains("animated") && !libheif_reads(&sandbox, path) {
+            converted.fails(1, &["conversion_failed"]);
+        } else if path.contains("iphone") {
+            assert!(converted.ok().stdout.contains("1500x2000"));
+        } else {
+            converted.ok();
         }
     }
+}
+
+/// Only some versions read a sequence.
+fn libheif_reads(sandbox: &Sandbox, path: &str) -> bool {
+    sandbox.program("heif-convert", &[path, "probe.png"]).output().unwrap().status.success()
 }
