@@ -118,7 +118,7 @@ impl Transcript {
         while item < self.items.len() && visible.len() < height {
             let room = height - visible.len();
             visible.extend(self.lines(item).iter().skip(line).take(room).cloned());
-            item = item + 1;
+            item += 1;
             line = 0;
         }
         visible

@@ -81,13 +81,13 @@ impl Composer {
                     placed.iter_mut().skip(word_start).filter(|moved| moved.column >= indent)
                 {
                     moved.row = row + 1;
-                    moved.column = moved.column - indent;
+                    moved.column -= indent;
                 }
                 if indent == column {
                     word_start = placed.len();
                 }
-                row = row + 1;
-                column = column - indent;
+                row += 1;
+                column -= indent;
             }
             let width = text.width();
             placed.push(Placed { index, row, column, text });
@@ -96,7 +96,7 @@ impl Composer {
                 word_start = placed.len();
             }
             if unit.is_some_and(|unit| unit.text() == "\n") {
-                row = row + 1;
+                row += 1;
                 column = 0;
             }
         }

@@ -41,8 +41,8 @@ pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect) {
         {
             frame.render_widget(ratatui_image::Image::new(thumbnail), card);
             let taken = (thumbnail.size().width + 1).min(card.width);
-            card.x = card.x + taken;
-            card.width = card.width - taken;
+            card.x += taken;
+            card.width -= taken;
         }
         let number = number.map(|number| format!("#{number} ")).unwrap_or_default();
         let name = fit(&image.name, usize::from(card.width).saturating_sub(number.len() + 1));
