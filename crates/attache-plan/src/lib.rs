@@ -14,7 +14,7 @@ mod refit;
 mod request;
 
 pub use attempts::{Attempts, MAX_REPLANS};
-pub use refit::{Adjustments, Receipt, Refitted, Refitter, may_hold_images, requested_model};
+pub use refit::{Adjustments, Receipt, Refitted, Refitter};
 pub use request::{Assembled, Assembler, Layout, RequestError, SentImage, context_of, text_tokens};
 
 /// The name by which callers of [`Refitter::fit`] may also know its last argument.

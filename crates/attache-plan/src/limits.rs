@@ -62,7 +62,8 @@ impl LearnedLimits {
 
     /// What the route accepts of one image.
     pub(crate) fn policy(&self, route: &Route) -> ImageRequestPolicy {
-        let (limits, side) = (route.limits, self.max_side.unwrap_or(u32::MAX));
+        let limits = route.limits;
+        let side = self.max_side.unwrap_or(u32::MAX);
         let policy = ImageRequestPolicy {
             max_width: limits.max_width.min(side),
             max_height: limits.max_height.min(side),

@@ -3,25 +3,21 @@
 mod adjustments;
 mod boundary;
 mod images;
-mod outline;
 mod rewrite;
-mod span;
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use attache_image::Policy;
 use attache_model::Notice;
-use attache_wire::{Api, Route};
+use attache_wire::{Outline, Route};
 
 use self::boundary::{Planner, Treatment};
 use self::images::Images;
-use self::outline::Outline;
 use crate::label;
 use crate::limits::capped;
 
 pub use self::adjustments::{Adjustments, Receipt};
-pub use self::outline::{may_hold_images, requested_model};
 
 /// Fits other programs' requests to a route. It remembers the images that it has seen, which saves
 /// time and never changes a result.
@@ -85,30 +81,30 @@ impl Refitter {
         let route = &Route { limits: route.limits.holding(outline.images.len()), ..route.clone() };
         let policy = adjustments.limits.policy(route);
         let examined = AtomicUsize::new(0);
-        let clean = |index, cap| match (route.vision, adjustments.rejected.contains(&index)) {
-            (Some(false), _) => Treatment::Withheld(label::NO_VISION.into()),
-            (_, true) => Treatment::Withheld(label::REJECTED.into()),
-            _ => {
-                examined.fetch_add(1, Ordering::Relaxed);
-                self.images.clean(&outline.images[index], capped(policy, cap)).into()
+        let clean = |index, cap| {
+            if route.vision == Some(false) {
+                return Treatment::Withheld(label::NO_VISION.into());
             }
+            if adjustments.rejected.contains(&index) {
+                return Treatment::Withheld(label::REJECTED.into());
+            }
+            examined.fetch_add(1, Ordering::Relaxed);
+            self.images.clean(&outline.images[index], capped(policy, cap)).into()
         };
         let mut plan = Planner::new(&outline, route, &adjustments.limits, &clean).plan();
         if adjustments.drops_reasoning {
             plan.reasoning_from = usize::MAX;
         }
-        rewrite::apply(body, route.api, &outline, &plan, examined.into_inner())
-    }
-}
-
-/// A block of plain text, with `extra` members after its own.
-fn text_block(api: Api, text: &str, extra: &str) -> String {
-    let text = serde_json::Value::from(text);
-    match api {
-        Api::Anthropic | Api::OpenaiChat | Api::Ollama => {
-            format!(r#"{{"type":"text","text":{text}{extra}}}"#)
+        let (fitted, receipt) = rewrite::apply(&outline, &plan);
+        let examined = examined.into_inner();
+        if fitted == body {
+            return Refitted { body: body.into(), notices: Vec::new(), receipt, examined };
         }
-        Api::OpenaiResponses => format!(r#"{{"type":"input_text","text":{text}{extra}}}"#),
-        Api::Gemini => format!(r#"{{"text":{text}}}"#),
+        Refitted {
+            body: fitted.into(),
+            notices: rewrite::notices(&outline, &plan),
+            receipt,
+            examined,
+        }
     }
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use attache_http::{Budget, HttpError, Listener, refuse_unread};
 use attache_model::{Code, Notice, displayable};
-use attache_plan::{Adjustments, Attempts, Receipt, Refitter, may_hold_images, requested_model};
-use attache_wire::{Api, Catalogue, Route};
+use attache_plan::{Adjustments, Attempts, Receipt, Refitter};
+use attache_wire::{Api, Catalogue, Route, may_hold_images, requested_model};
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
@@ -86,7 +86,8 @@ async fn handle(
     }
     let (head, body) = request.into_parts();
     let held = shared.bodies.read(Request::new(body)).await?;
-    let (body, _share) = (Bytes::from(held.bytes), held.share);
+    let _share_of_memory = held.share;
+    let body = Bytes::from(held.bytes);
     match api.filter(|_| may_hold_images(&body)) {
         Some(api) => exchange(&shared, api, head, body).await,
         None => Ok(upstream::relay(shared.proxy.upstream.send(&head, body).await?)),

@@ -1,4 +1,5 @@
-//! The wire formats. Each module writes its request bodies and reads its stream events.
+//! The wire formats. Each module writes its request bodies, reads its stream events, and knows
+//! where a body of its format keeps images and reasoning.
 
 mod anthropic;
 mod chat;
@@ -14,6 +15,8 @@ use crate::json::Json;
 use crate::reply::Draft;
 use crate::request::Request;
 use crate::route::Route;
+use crate::shape::{Payload, Shape};
+use crate::span::Members;
 
 /// A wire format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +71,16 @@ impl Api {
         }
     }
 
+    pub(crate) fn shape(self) -> &'static Shape {
+        match self {
+            Self::OpenaiChat => &chat::SHAPE,
+            Self::OpenaiResponses => &responses::SHAPE,
+            Self::Anthropic => &anthropic::SHAPE,
+            Self::Gemini => &gemini::SHAPE,
+            Self::Ollama => &ollama::SHAPE,
+        }
+    }
+
     pub(crate) fn apply_event(self, event: &Value, draft: &mut Draft) -> Result<(), Failure> {
         match self {
             Self::OpenaiChat => return chat::apply_event(event, draft),
@@ -78,6 +91,11 @@ impl Api {
         }
         Ok(())
     }
+}
+
+/// The image that a block holds, in any format's spelling: gateways take one inside another.
+pub(crate) fn image_in<'a>(block: &Members<'a>) -> Option<Payload<'a>> {
+    chat::image_in(block).or_else(|| gemini::image_in(block)).or_else(|| anthropic::image_in(block))
 }
 
 /// Lenient reading of events, in which a missing field is as good as an empty one.

@@ -89,9 +89,9 @@ impl Failure {
         body: &str,
     ) -> Self {
         let parsed: Value = serde_json::from_str(body).unwrap_or_default();
-        let report = Report::new(&parsed, body);
-        let retry_after = wait_hint(&header).or_else(|| report.retry_delay());
-        let cause = match (header("x-should-retry"), report.cause(status)) {
+        let error = ErrorBody::new(&parsed, body);
+        let retry_after = wait_hint(&header).or_else(|| error.retry_delay());
+        let cause = match (header("x-should-retry"), error.cause(status)) {
             (Some("false"), Cause::Transient { .. }) => Cause::Other,
             (_, Cause::Quota) if status == 402 && retry_after.is_some() => {
                 Cause::Transient { retry_after }
@@ -100,36 +100,36 @@ impl Failure {
             (_, Cause::Transient { .. }) => Cause::Transient { retry_after },
             (_, cause) => cause,
         };
-        Self { status: Some(status), message: report.message, cause }
+        Self { status: Some(status), message: error.message, cause }
     }
 
     /// Reads an error that arrived after a successful status.
     pub fn from_event(event: &Value) -> Self {
-        let report = Report::new(event, "the provider reported an error");
+        let error = ErrorBody::new(event, "the provider reported an error");
         let status = match error_in(event)["code"].as_u64() {
             Some(code @ 400..600) => code as u16,
-            _ if report.has_code(&["invalid_request_error", "invalid_prompt"]) => 400,
-            _ if report.has_code(&["authentication_error", "permission_error"]) => 401,
-            _ if report.has_code(&["rate_limit_exceeded", "rate_limit_error"]) => 429,
+            _ if error.has_code(&["invalid_request_error", "invalid_prompt"]) => 400,
+            _ if error.has_code(&["authentication_error", "permission_error"]) => 401,
+            _ if error.has_code(&["rate_limit_exceeded", "rate_limit_error"]) => 429,
             _ => 500,
         };
-        let cause = match report.cause(status) {
-            Cause::Transient { .. } => Cause::Transient { retry_after: report.retry_delay() },
+        let cause = match error.cause(status) {
+            Cause::Transient { .. } => Cause::Transient { retry_after: error.retry_delay() },
             cause => cause,
         };
-        Self { status: None, cause, message: report.message }
+        Self { status: None, cause, message: error.message }
     }
 }
 
 /// An error body in any of the providers' shapes.
-struct Report {
+struct ErrorBody {
     error: Value,
     /// A gateway's own name for the kind of error.
     gateway_code: Value,
     message: String,
 }
 
-impl Report {
+impl ErrorBody {
     fn new(body: &Value, fallback: &str) -> Self {
         let outer = error_in(body);
         // OpenRouter says little itself, and quotes the body that its upstream sent.
@@ -150,7 +150,7 @@ impl Report {
     /// recognising a cause that has no code of its own.
     fn cause(&self, status: u16) -> Cause {
         let wording = Wording::new(&self.message);
-        // Local servers report their limits as 500, and gateways as anything but 429.
+        // Local servers error their limits as 500, and gateways as anything but 429.
         if let Some(cause) = wording.image_count().filter(|_| status != 429) {
             return cause;
         }
@@ -213,10 +213,10 @@ impl Report {
         Cause::Media {
             // A path without an index names the whole conversation, which says nothing.
             paths: places.map(|place| steps(place.text())).filter(|path| path.len() > 1).collect(),
-            excess: match () {
-                () if self.has_code(&["image_file_too_large"]) => Some(Excess::Bytes),
-                () if self.has_code(OVERSIZED_CODES) => Some(Excess::Side(side)),
-                () => None,
+            excess: if self.has_code(&["image_file_too_large"]) {
+                Some(Excess::Bytes)
+            } else {
+                self.has_code(OVERSIZED_CODES).then_some(Excess::Side(side))
             },
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! A [`Catalogue`] resolves a model name to a [`Route`]. A provider-neutral [`Request`] becomes the
 //! exact bytes of that route's body, and an [`EventSplitter`] and a [`StreamDecoder`] turn the
-//! answer into a [`Reply`]. The crate does no I/O: bring any HTTP client.
+//! answer into a [`Reply`]. A body that another program wrote is mapped by an [`Outline`] and changed
+//! by an [`Editor`]. The crate does no I/O: bring any HTTP client.
 //!
 //! ```
 //! use attache_wire::{Block, Catalogue, Message, Request};
@@ -17,21 +18,27 @@
 
 mod api;
 mod catalogue;
+mod editor;
 mod events;
 mod failure;
 mod json;
+mod outline;
 mod reply;
 mod request;
 mod route;
 mod settings;
+mod shape;
+mod span;
 mod tokens;
 mod window;
 
 pub use api::Api;
 pub use attache_model::{Output, OutputKind, Stop, ToolCall, ToolSpec, Usage};
 pub use catalogue::{Catalogue, RouteError};
+pub use editor::{Edited, Editor};
 pub use events::EventSplitter;
 pub use failure::{Cause, Excess, Failure};
+pub use outline::{InlineImage, Outline, Round, may_hold_images, range_at, requested_model};
 pub use reply::{Delta, Reply, StreamDecoder};
 pub use request::{Block, Image, Message, Request, ToolResult, base64_len};
 pub use route::{Limits, Route};

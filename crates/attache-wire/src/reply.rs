@@ -22,9 +22,9 @@ pub struct Reply {
 /// New words to show while an answer streams.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Delta {
-    /// Of the answer.
+    /// More words of the answer.
     Text(String),
-    /// Of the reasoning.
+    /// More words of the reasoning that leads to it.
     Reasoning(String),
 }
 

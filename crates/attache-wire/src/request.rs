@@ -42,7 +42,7 @@ pub enum Block {
 pub struct Image {
     /// `image/png` or `image/jpeg`.
     pub media_type: &'static str,
-    /// The file.
+    /// The encoded image, before base64.
     pub bytes: Arc<Vec<u8>>,
     /// The caller's own number for the image, given back by [`Request::images_at`].
     pub tag: usize,
@@ -55,7 +55,7 @@ pub struct ToolResult {
     pub call_id: String,
     /// The name of the tool.
     pub name: String,
-    /// Its output.
+    /// Text and images. Where a format takes only text here, the images follow the results.
     pub blocks: Vec<Block>,
     /// Whether the call failed.
     pub is_error: bool,

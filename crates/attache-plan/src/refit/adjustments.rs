@@ -7,7 +7,6 @@ use attache_image::Size;
 use attache_model::Notice;
 use attache_wire::Cause;
 
-use super::span::Span;
 use crate::label;
 use crate::limits::LearnedLimits;
 use crate::plan::Rank;
@@ -49,7 +48,7 @@ impl Adjustments {
     pub fn after(&self, sent: &[u8], receipt: &Receipt, cause: &Cause) -> Option<(Self, Notice)> {
         let blamed: Vec<_> = recovery::blamed_paths(cause)
             .iter()
-            .filter_map(|path| Span::root(sent).descend(path).map(Span::range))
+            .filter_map(|path| attache_wire::range_at(sent, path))
             .collect();
         let refused = Refused {
             // A round figure gives the same plan for many turns as the conversation grows.

@@ -8,10 +8,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use attache_admit::{Refusal, map_in_order};
-use attache_wire::Route;
+use attache_wire::{Outline, Route};
 
 use super::images::CleanImage;
-use super::outline::Outline;
 use crate::limits::LearnedLimits;
 use crate::plan::{self, Change, Load, Rank, Room, Step};
 
@@ -104,7 +103,8 @@ impl<'a> Planner<'a> {
     /// The first image that a round shows. It gives up nothing that fits in half the room, nor the
     /// latest images to arrive, if they fit at all.
     fn boundary(&mut self, round: usize) -> usize {
-        let (rounds, room) = (&self.outline.rounds, self.room(round));
+        let rounds = &self.outline.rounds;
+        let room = self.room(round);
         let end = rounds[round].images;
         let earliest = self.first_that_fits(end, room);
         if earliest == 0 {
@@ -148,7 +148,8 @@ impl<'a> Planner<'a> {
     /// The claims of the images that a round brings, the oldest first. Those that are left when
     /// the room is full are not cleaned, and each is taken to need more than there is.
     fn measure(&mut self, round: usize) -> Vec<Claim> {
-        let (room, first) = (self.room(round), self.first_image(round));
+        let room = self.room(round);
+        let first = self.first_image(round);
         let mut unread = first..self.outline.rounds[round].images;
         let mut claims = Vec::new();
         let mut used = 0;
@@ -176,7 +177,7 @@ impl<'a> Planner<'a> {
 
     /// The end of the round that put the boundary where it is, if any reasoning depends on that.
     fn moved_at(&mut self, boundary: usize) -> Option<usize> {
-        if boundary == 0 || self.outline.reasoning.is_empty() {
+        if boundary == 0 || self.outline.reasoning_offsets().next().is_none() {
             return None;
         }
         let rounds = &self.outline.rounds;
@@ -187,7 +188,8 @@ impl<'a> Planner<'a> {
     /// The end of the round that ended the allowance for a few large images, if that scaled an
     /// earlier one.
     fn rescaled_at(&self) -> Option<usize> {
-        let (rounds, few) = (&self.outline.rounds, self.route.limits.few_images?);
+        let rounds = &self.outline.rounds;
+        let few = self.route.limits.few_images?;
         let round = rounds.iter().position(|round| round.images > few.count as usize)?;
         self.treatments[..self.first_image(round)]
             .iter()

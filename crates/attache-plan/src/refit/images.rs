@@ -1,16 +1,19 @@
 //! Cleans inline images, and remembers the results within a bound.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use attache_admit::{Foreign, Refusal, uri};
 use attache_image::{Changes, Format, ImageError, ImageRequestPolicy, Policy, Size};
-use lru::LruCache;
+use attache_wire::InlineImage;
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
 use sha2::{Digest, Sha256};
 
-use super::outline::{MediaType, Slot};
 use crate::request::admit_for_route;
 
-const MAX_CACHE_BYTES: usize = 256 << 20;
+const MAX_CACHE_BYTES: u64 = 256 << 20;
+/// The cache splits its room by this estimate. It is low, so that each part can hold a large image.
+const USUAL_ENTRIES: usize = 128;
 /// What an entry costs besides its image.
 const ENTRY_BYTES: usize = 512;
 
@@ -25,12 +28,26 @@ pub(super) struct CleanImage {
 }
 
 type Outcome = Result<Arc<CleanImage>, Refusal>;
-type Key = ([u8; 32], ImageRequestPolicy);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    digest: [u8; 32],
+    is_url: bool,
+    policy: ImageRequestPolicy,
+}
+
+#[derive(Clone)]
+struct ByLength;
+
+impl Weighter<Key, Outcome> for ByLength {
+    fn weight(&self, _: &Key, outcome: &Outcome) -> u64 {
+        (ENTRY_BYTES + outcome.as_ref().map_or(0, |image| image.base64.len())) as u64
+    }
+}
 
 pub(super) struct Images {
     admission: Policy,
-    /// The entries, and what they weigh together.
-    cache: Mutex<(LruCache<Key, Outcome>, usize)>,
+    cache: Cache<Key, Outcome, ByLength>,
 }
 
 impl Default for Images {
@@ -41,43 +58,25 @@ impl Default for Images {
 
 impl Images {
     pub(super) fn new(admission: Policy) -> Self {
-        Self { admission, cache: Mutex::new((LruCache::unbounded(), 0)) }
+        Self { admission, cache: Cache::with_weighter(USUAL_ENTRIES, MAX_CACHE_BYTES, ByLength) }
     }
 
-    pub(super) fn clean(&self, slot: &Slot<'_>, policy: ImageRequestPolicy) -> Outcome {
-        let is_url = matches!(slot.media_type, MediaType::InUrl);
-        let key = (
-            Sha256::new_with_prefix([is_url.into()])
-                .chain_update(slot.data.bytes())
-                .finalize()
-                .into(),
-            policy,
-        );
-        let lock = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = lock().0.get(&key) {
-            return known.clone();
+    pub(super) fn clean(&self, image: &InlineImage<'_>, policy: ImageRequestPolicy) -> Outcome {
+        let digest = Sha256::digest(image.raw_data()).into();
+        let key = Key { digest, is_url: image.is_url(), policy };
+        if let Some(known) = self.cache.get(&key) {
+            return known;
         }
         let outcome =
-            self.decode(slot, is_url).and_then(|bytes| Ok(Arc::new(self.admit(&bytes, policy)?)));
-
-        let weigh = |outcome: &Outcome| {
-            ENTRY_BYTES + outcome.as_ref().map_or(0, |clean| clean.base64.len())
-        };
-        let (entries, weight) = &mut *lock();
-        *weight += weigh(&outcome);
-        *weight -= entries.put(key, outcome.clone()).as_ref().map_or(0, weigh);
-        while *weight > MAX_CACHE_BYTES
-            && let Some((_, oldest)) = entries.pop_lru()
-        {
-            *weight -= weigh(&oldest);
-        }
+            self.decode(image).and_then(|bytes| Ok(Arc::new(self.admit(&bytes, policy)?)));
+        self.cache.insert(key, outcome.clone());
         outcome
     }
 
-    fn decode(&self, slot: &Slot<'_>, is_url: bool) -> Result<Vec<u8>, Refusal> {
-        let (text, limit) =
-            (slot.data.text().ok_or(Refusal::InvalidBase64)?, self.admission.max_source_bytes);
-        let bytes = if is_url {
+    fn decode(&self, image: &InlineImage<'_>) -> Result<Vec<u8>, Refusal> {
+        let text = image.data().ok_or(Refusal::InvalidBase64)?;
+        let limit = self.admission.max_source_bytes;
+        let bytes = if image.is_url() {
             uri::decode_data(&text, limit)
         } else {
             uri::decode_any_base64(&text, limit)

@@ -93,7 +93,8 @@ impl<'a> Pictures<'a> {
         let Some(newest) = self.0.last().filter(|_| route.vision != Some(true)) else {
             return Ok(());
         };
-        let (model, name) = (route.id(), newest.name.clone());
+        let model = route.id();
+        let name = newest.name.clone();
         let in_history = !newest.rank.is_prompt();
         Err(match newest.pixels {
             Pixels::Stored(image) if image.page && !in_history => {

@@ -41,7 +41,8 @@ impl<'a> TextOnly<'a> {
     }
 
     fn notice(&self, route: &Route) -> Notice {
-        let (model, name) = (route.id(), self.name);
+        let model = route.id();
+        let name = self.name;
         let mut message =
             format!("{model} does not take images, so it gets only the text of {name}");
         if self.pages_without_text > 0 {

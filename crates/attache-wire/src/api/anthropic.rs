@@ -8,6 +8,18 @@ use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Message, Request, ToolResult};
 use crate::route::Route;
+use crate::shape::{MediaType, Payload, Reasoning, Shape};
+use crate::span::Members;
+
+pub(super) const SHAPE: Shape = Shape {
+    messages: "messages",
+    wrappers: &[],
+    takes_lone_objects: false,
+    signs_pictures: false,
+    refuses_empty_answers: true,
+    text_block,
+    bound_reasoning,
+};
 
 pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     let mut turns = alternating(request.messages.iter().map(|message| match message {
@@ -35,9 +47,13 @@ pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     }
 }
 
+fn text_block(text: &str) -> Json<'_> {
+    object! { "type": "text", "text": text }
+}
+
 fn block(block: &Block) -> Json<'_> {
     match block {
-        Block::Text(text) => object! { "type": "text", "text": text },
+        Block::Text(text) => text_block(text),
         Block::Image(image) => object! {
             "type": "image",
             "source": object! { "type": "base64", "media_type": image.media_type, "data": Json::Base64(image) },
@@ -47,9 +63,7 @@ fn block(block: &Block) -> Json<'_> {
 
 fn output(output: &Output) -> Option<Json<'_>> {
     match &output.kind {
-        OutputKind::Text { .. } => {
-            output.text().map(|text| object! { "type": "text", "text": text })
-        }
+        OutputKind::Text { .. } => output.text().map(text_block),
         OutputKind::Reasoning { text } => match output.replay.as_ref()? {
             Value::String(signature) => {
                 Some(object! { "type": "thinking", "thinking": text, "signature": signature })
@@ -76,6 +90,21 @@ fn call_id(id: &str) -> String {
     id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
+pub(super) fn image_in<'a>(block: &Members<'a>) -> Option<Payload<'a>> {
+    let source = block.get(&["source"]).filter(|_| block.text("type") == "image")?.members();
+    let declared = source.get(&["media_type"]);
+    let media_type = declared.map_or(MediaType::Missing("media_type"), MediaType::Member);
+    Some(Payload { data: source.get(&["data"])?, media_type })
+}
+
+fn bound_reasoning(answer: &Members<'_>, _model: &str) -> Option<Reasoning> {
+    let blocks = answer.get(&["content"])?.elements();
+    let (siblings, signed): (Vec<_>, Vec<_>) = blocks
+        .map(|block| (block.range(), block.members().text("type").ends_with("thinking")))
+        .unzip();
+    signed.contains(&true).then_some(Reasoning { siblings, signed })
+}
+
 pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
     let slot = event["index"].count();
     match event["type"].text() {
@@ -97,7 +126,9 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
 
 fn apply_block(slot: u64, block: &Value, draft: &mut Draft) {
     match block["type"].text() {
-        "text" | "text_delta" => _ = draft.text(slot, block["text"].text()),
+        "text" | "text_delta" => {
+            draft.text(slot, block["text"].text());
+        }
         "thinking" | "thinking_delta" | "signature_delta" => {
             let output = draft.reasoning(slot, block["thinking"].text());
             if let Some(more) = non_empty(block["signature"].text()) {

@@ -9,10 +9,22 @@ use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request};
 use crate::route::Route;
+use crate::shape::{MediaType, Payload, Reasoning, Shape};
+use crate::span::Members;
 
 // Tool calls take their own index as their slot, and that is never this large.
 const TEXT_SLOT: u64 = u64::MAX;
 const REASONING_SLOT: u64 = u64::MAX - 1;
+
+pub(super) const SHAPE: Shape = Shape {
+    messages: "messages",
+    wrappers: &[],
+    takes_lone_objects: false,
+    signs_pictures: false,
+    refuses_empty_answers: false,
+    text_block: |text| text_part(text),
+    bound_reasoning,
+};
 
 pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     let system =
@@ -89,8 +101,36 @@ fn assistant(outputs: &[Output]) -> Option<Json<'_>> {
     })
 }
 
+/// Responses spells these blocks alike, but without the inner object.
+pub(super) fn image_in<'a>(block: &Members<'a>) -> Option<Payload<'a>> {
+    let url = match block.get(&["image_url"]) {
+        Some(holder) => {
+            let url = holder.members().get(&["url"]).unwrap_or(holder);
+            url.bytes().get(1..6)?.eq_ignore_ascii_case(b"data:").then_some(url)
+        }
+        None => {
+            let file = block.get(&["file"]).map(|file| file.members());
+            let url = file.as_ref().unwrap_or(block).get(&["file_data"])?;
+            url.bytes().starts_with(b"\"data:image").then_some(url)
+        }
+    };
+    Some(Payload { data: url?, media_type: MediaType::InUrl })
+}
+
+/// Gateways pass on Claude's reasoning in these members. Gemini's is not bound, and must go back.
+fn bound_reasoning(answer: &Members<'_>, model: &str) -> Option<Reasoning> {
+    if model.contains("gemini") {
+        return None;
+    }
+    let index = answer.position(&["reasoning_details", "thinking_blocks"])?;
+    let siblings = answer.ranges();
+    let signed = (0..siblings.len()).map(|member| member == index).collect();
+    Some(Reasoning { siblings, signed })
+}
+
 pub(super) fn apply_event(event: &Value, draft: &mut Draft) -> Result<(), Failure> {
-    let (choice, usage) = (&event["choices"][0], &event["usage"]);
+    let choice = &event["choices"][0];
+    let usage = &event["usage"];
     if !choice["error"].is_null() {
         return Err(Failure::from_event(choice));
     }
@@ -159,7 +199,9 @@ fn join_detail(details: &mut Vec<Value>, fragment: &Value) {
             Some(Value::String(text)) if key == "text" || key == "signature" => {
                 text.push_str(value.text())
             }
-            _ => _ = last.insert(key.clone(), value.clone()),
+            _ => {
+                last.insert(key.clone(), value.clone());
+            }
         }
     }
 }

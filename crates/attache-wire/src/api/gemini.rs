@@ -1,6 +1,6 @@
 //! Google's `generateContent` API.
 
-use attache_model::{Output, OutputKind, Stop, Usage};
+use attache_model::{Format, Output, OutputKind, Stop, Usage};
 use serde_json::Value;
 
 use super::{Field, alternating, non_empty};
@@ -8,6 +8,8 @@ use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request, ToolResult};
 use crate::route::Route;
+use crate::shape::{MediaType, Payload, Shape};
+use crate::span::{Members, Span};
 
 /// Google's documented stand-in for the signature of a call that has none.
 const UNSIGNED: &str = "skip_thought_signature_validator";
@@ -15,6 +17,16 @@ const UNSIGNED: &str = "skip_thought_signature_validator";
 /// Nothing may follow function responses in their content. They are the user's, but go by a role of
 /// their own until the end, so that what the user says next is not joined to them.
 const RESPONSES: &str = "responses";
+
+pub(super) const SHAPE: Shape = Shape {
+    messages: "contents",
+    wrappers: &["generateContentRequest", "generate_content_request"],
+    takes_lone_objects: true,
+    signs_pictures: true,
+    refuses_empty_answers: false,
+    text_block,
+    bound_reasoning: |_, _| None,
+};
 
 pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     let turns = alternating(request.messages.iter().flat_map(|message| match message {
@@ -35,9 +47,13 @@ pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     object! { "systemInstruction": system, "tools": tools, "contents": Json::Array(contents.collect()) }
 }
 
+fn text_block(text: &str) -> Json<'_> {
+    object! { "text": text }
+}
+
 fn part(block: &Block) -> Json<'_> {
     match block {
-        Block::Text(text) => object! { "text": text },
+        Block::Text(text) => text_block(text),
         Block::Image(image) => inline(image),
     }
 }
@@ -99,8 +115,28 @@ fn own_id(id: &str) -> Option<&str> {
     (!crate::reply::is_local_id(id)).then_some(id)
 }
 
+pub(super) fn image_in<'a>(part: &Members<'a>) -> Option<Payload<'a>> {
+    let inline = part.get(&["inlineData", "inline_data"])?.members();
+    let data = inline.get(&["data"])?;
+    let declared = inline.get(&["mimeType", "mime_type"]);
+    // Sound, video and documents come in the same shape.
+    let essence = attache_model::essence(&declared.and_then(Span::text).unwrap_or_default());
+    let media_type = declared.map_or(MediaType::Missing("mimeType"), MediaType::Member);
+    (essence.starts_with("image/") || starts_like_image(data))
+        .then_some(Payload { data, media_type })
+}
+
+fn starts_like_image(base64: Span<'_>) -> bool {
+    let written = String::from_utf8_lossy(base64.bytes().get(1..25).unwrap_or_default());
+    let standard = written.replace('\\', "").replace('-', "+").replace('_', "/");
+    let start = standard.get(..16).unwrap_or_default();
+    base64_simd::forgiving_decode_to_vec(start.as_bytes())
+        .is_ok_and(|bytes| Format::sniff(&bytes).is_some())
+}
+
 pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
-    let (candidate, usage) = (&event["candidates"][0], &event["usageMetadata"]);
+    let candidate = &event["candidates"][0];
+    let usage = &event["usageMetadata"];
     for part in candidate["content"]["parts"].items() {
         apply_part(part, draft);
     }
@@ -112,7 +148,8 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
             _ => Some(Stop::Refusal),
         };
     if let Some(stop) = stop {
-        (draft.reply.stop, draft.complete) = (stop, true);
+        draft.reply.stop = stop;
+        draft.complete = true;
     }
     if usage.is_object() {
         draft.reply.usage = Usage {
@@ -127,7 +164,8 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
 /// Parts have no index. Text runs on in the last piece until that is signed or the kind changes.
 fn apply_part(part: &Value, draft: &mut Draft) {
     let fresh = draft.reply.outputs.len() as u64;
-    let (call, thought) = (&part["functionCall"], part["thought"] == true);
+    let call = &part["functionCall"];
+    let thought = part["thought"] == true;
     let runs_on = draft.reply.outputs.last().is_some_and(|last| match last.kind {
         OutputKind::Text { .. } => !thought && last.replay.is_none(),
         OutputKind::Reasoning { .. } => thought && last.replay.is_none(),

@@ -11,11 +11,14 @@ use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request};
 use crate::route::Route;
+use crate::shape::Shape;
 use crate::window::Window;
 
 // Tool calls take their position as their slot, and that is never this large.
 const TEXT_SLOT: u64 = u64::MAX;
 const THINKING_SLOT: u64 = u64::MAX - 1;
+
+pub(super) const SHAPE: Shape = Shape { bound_reasoning: |_, _| None, ..chat::SHAPE };
 
 pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     let system =

@@ -3,12 +3,16 @@
 use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::{Value, json};
 
-use super::{Field, non_empty};
+use super::{Field, chat, non_empty};
 use crate::failure::Failure;
 use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Message, Request};
 use crate::route::Route;
+use crate::shape::Shape;
+
+pub(super) const SHAPE: Shape =
+    Shape { messages: "input", text_block, bound_reasoning: |_, _| None, ..chat::SHAPE };
 
 pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     let mut input = Vec::new();
@@ -50,9 +54,13 @@ pub(super) fn body<'a>(request: &'a Request, route: &'a Route) -> Json<'a> {
     }
 }
 
+fn text_block(text: &str) -> Json<'_> {
+    object! { "type": "input_text", "text": text }
+}
+
 fn parts<'a>(blocks: &'a [Block], route: &'a Route) -> Vec<Json<'a>> {
     let part = |block: &'a Block| match block {
-        Block::Text(text) => object! { "type": "input_text", "text": text },
+        Block::Text(text) => text_block(text),
         Block::Image(image) => object! {
             "type": "input_image", "image_url": Json::DataUrl(image), "detail": route.detail.as_ref(),
         },

@@ -6,48 +6,48 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// One value.
+/// Where one JSON value lies in its document.
 #[derive(Clone, Copy)]
-pub(super) struct Span<'a> {
+pub(crate) struct Span<'a> {
     document: &'a [u8],
     pub start: usize,
     pub end: usize,
 }
 
 /// The keys and values of an object, in order.
-pub(super) struct Members<'a>(pub Vec<(Span<'a>, Span<'a>)>);
+pub(crate) struct Members<'a>(pub Vec<(Span<'a>, Span<'a>)>);
 
 impl<'a> Span<'a> {
-    pub(super) fn root(document: &'a [u8]) -> Self {
+    pub(crate) fn root(document: &'a [u8]) -> Self {
         let start = memchr::memchr(b'{', document).unwrap_or(document.len());
         Self { document, start, end: document.len() }
     }
 
-    pub(super) fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start..self.end
     }
 
-    pub(super) fn bytes(self) -> &'a [u8] {
+    pub(crate) fn bytes(self) -> &'a [u8] {
         &self.document[self.range()]
     }
 
-    pub(super) fn is_object(self) -> bool {
+    pub(crate) fn is_object(self) -> bool {
         self.bytes().starts_with(b"{")
     }
 
     /// The elements of an array. Any other value has none.
-    pub(super) fn elements(self) -> impl Iterator<Item = Self> {
+    pub(crate) fn elements(self) -> impl Iterator<Item = Self> {
         self.children(b"[")
     }
 
     /// The members of an object. Any other value has none.
-    pub(super) fn members(self) -> Members<'a> {
+    pub(crate) fn members(self) -> Members<'a> {
         let mut children = self.children(b"{");
         Members(std::iter::from_fn(|| children.next().zip(children.next())).collect())
     }
 
     /// What a string says.
-    pub(super) fn text(self) -> Option<Cow<'a, str>> {
+    pub(crate) fn text(self) -> Option<Cow<'a, str>> {
         let inside = self.bytes().strip_prefix(b"\"")?.strip_suffix(b"\"")?;
         match memchr::memchr(b'\\', inside) {
             None => str::from_utf8(inside).ok().map(Cow::Borrowed),
@@ -56,7 +56,7 @@ impl<'a> Span<'a> {
     }
 
     /// The value at a path of keys and indices, or the last one on the way that exists.
-    pub(super) fn descend(self, path: &[String]) -> Option<Self> {
+    pub(crate) fn descend(self, path: &[String]) -> Option<Self> {
         let steps = path.iter().scan(self, |node, step| {
             let element = step.parse().ok().and_then(|index| node.elements().nth(index));
             *node = element.or_else(|| node.members().get(&[step]))?;
@@ -80,28 +80,29 @@ impl<'a> Span<'a> {
 
 impl<'a> Members<'a> {
     /// The value under any of `keys`. As in most parsers, the last of several counts.
-    pub(super) fn get(&self, keys: &[&str]) -> Option<Span<'a>> {
+    pub(crate) fn get(&self, keys: &[&str]) -> Option<Span<'a>> {
         self.position(keys).map(|index| self.0[index].1)
     }
 
-    pub(super) fn position(&self, keys: &[&str]) -> Option<usize> {
+    pub(crate) fn position(&self, keys: &[&str]) -> Option<usize> {
         self.0.iter().rposition(|(key, _)| key.text().is_some_and(|key| keys.contains(&&*key)))
     }
 
     /// The string under `key`, or an empty one.
-    pub(super) fn text(&self, key: &str) -> Cow<'a, str> {
+    pub(crate) fn text(&self, key: &str) -> Cow<'a, str> {
         self.get(&[key]).and_then(Span::text).unwrap_or_default()
     }
 
     /// Where each member is, from its key to the end of its value.
-    pub(super) fn ranges(&self) -> Vec<Range<usize>> {
+    pub(crate) fn ranges(&self) -> Vec<Range<usize>> {
         self.0.iter().map(|(key, value)| key.start..value.end).collect()
     }
 }
 
 /// The length of the value that `text` starts with, or `None` at the end of a list.
 fn value_length(text: &[u8]) -> Option<usize> {
-    let (mut at, mut depth) = (0, 0usize);
+    let mut at = 0;
+    let mut depth = 0usize;
     loop {
         match text.get(at)? {
             b'"' => at += string_length(&text[at..])? - 1,
