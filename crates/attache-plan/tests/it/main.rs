@@ -1,0 +1,4 @@
+//! The planner and the recovery, through their public interfaces.
+
+mod attempts;
+mod planner;
