@@ -85,7 +85,7 @@ impl Turn {
                 }
                 Stop::Interrupted => return Ok(Status::Interrupted),
                 Stop::Length => return Ok(Status::Truncated),
-                Stop::Refusal => return Ok(Status::Declined),
+                Stop::Declined => return Ok(Status::Declined),
                 Stop::Done => {}
             }
             self.joining = self.steers(&route).await?;

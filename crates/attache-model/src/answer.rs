@@ -83,7 +83,8 @@ pub enum Stop {
     /// It ran out of output tokens or context.
     Length,
     /// The model or a filter declined.
-    Refusal,
+    #[serde(rename = "refusal")]
+    Declined,
     /// The stream was cut short.
     Interrupted,
 }

@@ -115,7 +115,7 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
             note_usage(&event["usage"], &mut draft.reply.usage);
             draft.reply.stop = match event["delta"]["stop_reason"].text() {
                 "max_tokens" | "model_context_window_exceeded" => Stop::Length,
-                "refusal" => Stop::Refusal,
+                "refusal" => Stop::Declined,
                 _ => Stop::Done,
             };
         }

@@ -161,7 +161,7 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) -> Result<(), Failur
         draft.complete = true;
         match reason {
             "length" | "model_length" => draft.reply.stop = Stop::Length,
-            "content_filter" => draft.reply.stop = Stop::Refusal,
+            "content_filter" => draft.reply.stop = Stop::Declined,
             "error" | "abort" | "network_error" | "insufficient_system_resource" => {
                 return Err(Failure::transient(format!("the answer broke off with \"{reason}\"")));
             }

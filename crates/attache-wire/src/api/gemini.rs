@@ -145,7 +145,7 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) {
             ("", "") => None,
             ("STOP" | "MALFORMED_FUNCTION_CALL", _) => Some(Stop::Done),
             ("MAX_TOKENS" | "CONTINUATION", _) => Some(Stop::Length),
-            _ => Some(Stop::Refusal),
+            _ => Some(Stop::Declined),
         };
     if let Some(stop) = stop {
         draft.reply.stop = stop;

@@ -130,7 +130,7 @@ pub(super) fn apply_event(event: &Value, draft: &mut Draft) -> Result<(), Failur
             };
             draft.reply.stop = match (kind, response["incomplete_details"]["reason"].text()) {
                 ("response.completed", _) => Stop::Done,
-                (_, "content_filter") => Stop::Refusal,
+                (_, "content_filter") => Stop::Declined,
                 _ => Stop::Length,
             };
         }
