@@ -33,7 +33,8 @@ impl Editor {
         is_open: impl Fn(&SessionId) -> bool + Send + 'static,
     ) -> Self {
         let (barriers, mut waiting) = mpsc::unbounded_channel::<oneshot::Sender<()>>();
-        let (editor, mut events) = (Self { connection, barriers }, engine.subscribe());
+        let editor = Self { connection, barriers };
+        let mut events = engine.subscribe();
         let forwarder = editor.clone();
         tokio::spawn(async move {
             loop {

@@ -62,7 +62,8 @@ pub async fn serve(engine: Engine, stop: impl Future<Output = ()>) -> Result<(),
     let announcer = sessions.clone();
     let agent = agent.on_receive_request(
         async move |request: NewSessionRequest, responder, connection| {
-            let (sessions, editor) = (announcer.clone(), announcer.editor(connection));
+            let sessions = announcer.clone();
+            let editor = announcer.editor(connection);
             tokio::spawn(async move {
                 let created = sessions.create(&editor, request).await;
                 let id = created.as_ref().ok().map(|response| response.session_id.clone());

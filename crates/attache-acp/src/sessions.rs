@@ -68,7 +68,8 @@ impl Sessions {
         editor: Editor,
         request: acp::LoadSessionRequest,
     ) -> Result<acp::LoadSessionResponse, Report> {
-        let (id, replayer) = (parse(&request.session_id)?, editor.clone());
+        let id = parse(&request.session_id)?;
+        let replayer = editor.clone();
         let replay = self.engine.blocking(move |engine| {
             // A session that cannot be taken up is refused before any of it is shown.
             engine.workspace(&engine.session(&id)?)?;
@@ -180,7 +181,9 @@ impl Sessions {
     }
 
     async fn answer(&self, open: &Open, blocks: Vec<ContentBlock>) -> Result<StopReason, Report> {
-        let (engine, id, workspace) = (&self.engine, &open.session.id, open.workspace.clone());
+        let engine = &self.engine;
+        let id = &open.session.id;
+        let workspace = open.workspace.clone();
         let prepare = async {
             tokio::join!(engine.blocking(move |_| admit(blocks, &workspace)), open.servers.ready())
                 .0
@@ -258,7 +261,8 @@ fn parse(id: &acp::SessionId) -> Result<SessionId, EngineError> {
 
 /// Admits all the blocks or none. Editors resolve their own mentions, so an `@` here is text.
 fn admit(blocks: Vec<ContentBlock>, workspace: &Workspace) -> Result<Admitted, Report> {
-    let (mut prompt, mut is_first_text) = (Admitted::default(), true);
+    let mut prompt = Admitted::default();
+    let mut is_first_text = true;
     for block in blocks {
         let line = match &block {
             ContentBlock::Text(text) if std::mem::take(&mut is_first_text) => {

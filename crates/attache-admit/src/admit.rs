@@ -2,6 +2,7 @@
 
 mod admitted;
 mod convert;
+mod details;
 mod kind;
 mod listing;
 mod load;
@@ -14,28 +15,28 @@ use std::sync::Arc;
 
 use attache_image::Policy;
 use attache_model::{
-    Code, DisplayName, Extent, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Notice, Part, TextKind,
-    TextPart, declared_format, displayable, essence,
+    Code, Extent, MAX_TITLE_CHARS, Notice, TextKind, declared_format, displayable, essence,
 };
 
+use self::details::AttachmentDetails;
 use self::kind::Kind;
 use self::load::Content;
-use crate::error::{AdmitError, Refusal};
+use crate::convertible::ConvertibleFormat;
+use crate::error::{AdmitError, AdmitErrorKind};
 use crate::parallel::map_in_order;
-use crate::source::{self, Attachment, Deny, LineRange, Project};
+use crate::source::{self, Attachment, Deny, Project};
 
 pub use self::admitted::Admitted;
-pub use self::convert::{CONVERSION_TIMEOUT, Conversion, ConvertError, pdf};
-pub use self::kind::Foreign;
+pub use self::convert::{Conversion, pdf};
 pub use self::load::Loaded;
 pub use self::text::{Oversize, TextLimits};
 
 /// The configured limits on what is attached.
 #[derive(Debug, Clone, Default)]
 pub struct Rules {
-    /// For images.
+    /// How large an image may be, and how it is normalised.
     pub image: Policy,
-    /// For text.
+    /// How much text goes into a prompt.
     pub text: TextLimits,
     /// Files that hold secrets.
     pub deny: Deny,
@@ -156,19 +157,23 @@ impl Admitter {
     /// The second half of [`Self::admit`].
     pub fn admit_loaded(
         &self,
-        Loaded { label, about, content }: Loaded,
+        Loaded { label, details, content }: Loaded,
     ) -> Result<Admitted, AdmitError> {
-        self.interpret(about, content).map_err(|reason| AdmitError::new(label, reason))
+        self.interpret(details, content).map_err(|reason| AdmitError::new(label, reason))
     }
 
-    fn interpret(&self, about: About, content: Content) -> Result<Admitted, Refusal> {
+    fn interpret(
+        &self,
+        details: AttachmentDetails,
+        content: Content,
+    ) -> Result<Admitted, AdmitErrorKind> {
         let (bytes, declared) = match content {
             Content::Folder(_) if self.options.images_only => {
-                return Err(Refusal::NotAnImage { actual: "a directory" });
+                return Err(AdmitErrorKind::NotAnImage { actual: "a directory" });
             }
             Content::Folder(folder) => {
-                let (text, extent) = listing::list(&folder, about.lines, self.rules.text)?;
-                return Ok(about.text(TextKind::Directory, text, extent).into());
+                let (text, extent) = listing::list(&folder, details.lines, self.rules.text)?;
+                return Ok(details.text(TextKind::Directory, text, extent).into());
             }
             Content::Bytes { bytes, declared } => (bytes, declared),
         };
@@ -177,12 +182,12 @@ impl Admitter {
         match kind {
             Kind::Image(_) => {
                 let image = attache_image::normalize(&bytes, &self.rules.image)?;
-                Ok(Admitted::image(image, bytes.len() as u64, about))
+                Ok(Admitted::image(image, bytes.len() as u64, details))
             }
-            Kind::Text(text) => self.admit_text(&text, about),
-            Kind::Foreign(format) => self.convert(format, &bytes, about),
-            Kind::Binary(Refusal::UnknownBinary | Refusal::BadEncoding { .. })
-                if self.options.images_only || about.is_named_like_image() =>
+            Kind::Text(text) => self.admit_text(&text, details),
+            Kind::Convertible(format) => self.convert(format, &bytes, details),
+            Kind::Binary(AdmitErrorKind::UnknownBinary | AdmitErrorKind::BadEncoding { .. })
+                if self.options.images_only || details.is_named_like_image() =>
             {
                 Err(attache_image::ImageError::UnknownFormat.into())
             }
@@ -190,91 +195,48 @@ impl Admitter {
         }
     }
 
-    fn admit_text(&self, text: &str, about: About) -> Result<Admitted, Refusal> {
-        if self.options.images_only || about.is_named_like_image() {
-            return Err(Refusal::NotAnImage { actual: kind::describe_text(text) });
+    fn admit_text(
+        &self,
+        text: &str,
+        details: AttachmentDetails,
+    ) -> Result<Admitted, AdmitErrorKind> {
+        if self.options.images_only || details.is_named_like_image() {
+            return Err(AdmitErrorKind::NotAnImage { actual: kind::describe_text(text) });
         }
         let text = source::unix_newlines(text);
-        let plain = about.piped.then(|| anstream::adapter::strip_str(&text).to_string());
+        let plain = details.piped.then(|| anstream::adapter::strip_str(&text).to_string());
         let text = plain.as_deref().unwrap_or(&text);
         if !self.options.allow_denied && self.rules.deny.is_private_key(text) {
-            return Err(Refusal::PrivateKey);
+            return Err(AdmitErrorKind::PrivateKey);
         }
-        let selection = text::select(text, about.lines)?;
+        let selection = text::select(text, details.lines)?;
         let (kept, extent) = selection.within(self.rules.text, self.options.oversize)?;
 
         let mut admitted = Admitted::default();
         if let Some(cut @ (Extent::LastLines { .. } | Extent::LastBytes { .. })) = extent {
             let message =
-                format!("{} is too long, so the model gets {cut}", about.display_name("text"));
+                format!("{} is too long, so the model gets {cut}", details.display_name("text"));
             admitted.notices.push(Notice::new(Code::TextTruncated, message));
         }
-        admitted.parts.push(about.text(TextKind::File, kept.to_owned(), extent));
+        admitted.parts.push(details.text(TextKind::File, kept.to_owned(), extent));
         Ok(admitted)
     }
 }
 
-/// What is known of an attachment besides its bytes.
-#[derive(Debug, Clone, Default)]
-struct About {
-    name: Option<DisplayName>,
-    path: Option<String>,
-    description: Option<String>,
-    lines: Option<LineRange>,
-    piped: bool,
-    from_clipboard: bool,
-}
-
-impl About {
-    fn new(attachment: &Attachment) -> Self {
-        let description =
-            attachment.description.as_deref().map(|text| displayable(text, MAX_DESCRIPTION_CHARS));
-        Self {
-            name: attachment.name.as_deref().map(DisplayName::new),
-            description: description.filter(|text| !text.is_empty()),
-            ..Self::default()
-        }
-    }
-
-    fn display_name(&self, fallback: &str) -> DisplayName {
-        self.name
-            .clone()
-            .unwrap_or_else(|| DisplayName::new(if self.piped { "stdin" } else { fallback }))
-    }
-
-    fn is_named_like_image(&self) -> bool {
-        let name =
-            self.name.as_ref().map(|name| name.as_str().to_ascii_lowercase()).unwrap_or_default();
-        [".png", ".jpg", ".jpeg", ".gif", ".webp"].iter().any(|extension| name.ends_with(extension))
-    }
-
-    fn text(self, kind: TextKind, text: String, extent: Option<Extent>) -> Part {
-        let name = self.display_name("text");
-        Part::File(TextPart {
-            kind,
-            name,
-            path: self.path,
-            description: self.description,
-            extent,
-            text,
-        })
-    }
-}
-
 /// An image must be declared as what it is, and nothing else may be declared as such an image.
-fn check_declared(declared: Option<&str>, kind: &Kind<'_>) -> Result<(), Refusal> {
+fn check_declared(declared: Option<&str>, kind: &Kind<'_>) -> Result<(), AdmitErrorKind> {
     let Some(declared) = declared else { return Ok(()) };
     let agrees = match (essence(declared).as_str(), kind) {
         ("" | "application/octet-stream", _) => true,
         (_, Kind::Image(format)) => declared_format(declared) == Some(*format),
-        ("image/bmp", kind) => matches!(kind, Kind::Foreign(Foreign::Bmp)),
-        ("image/tiff", kind) => matches!(kind, Kind::Foreign(Foreign::Tiff)),
+        ("image/bmp", kind) => matches!(kind, Kind::Convertible(ConvertibleFormat::Bmp)),
+        ("image/tiff", kind) => matches!(kind, Kind::Convertible(ConvertibleFormat::Tiff)),
         _ => declared_format(declared).is_none(),
     };
     if agrees {
         return Ok(());
     }
-    Err(Refusal::MediaTypeMismatch {
+    Err(AdmitErrorKind::MediaTypeMismatch {
         declared: displayable(declared, MAX_TITLE_CHARS),
         detected: kind.media_type(),
     })

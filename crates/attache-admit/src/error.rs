@@ -1,13 +1,17 @@
 //! Why an attachment was refused.
 
+mod convert;
+
 use std::io;
 
 use attache_image::ImageError;
 use attache_model::{Code, Explain, Remedy, Unit, displayable};
 use attache_store::StoreError;
 
-use crate::admit::{ConvertError, Foreign};
-use crate::source::LineRange;
+use crate::convertible::ConvertibleFormat;
+use crate::range::LineRange;
+
+pub use self::convert::ConvertError;
 
 /// A refusal, and the attachment that it concerns.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -18,13 +22,13 @@ pub struct AdmitError {
     /// Its place in the list that it was admitted with.
     pub index: usize,
     /// What is wrong with it.
-    pub reason: Refusal,
+    pub reason: AdmitErrorKind,
 }
 
 /// What is wrong with an attachment.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages document the variants")]
-pub enum Refusal {
+pub enum AdmitErrorKind {
     #[error(transparent)]
     Image(#[from] ImageError),
     #[error(transparent)]
@@ -62,7 +66,7 @@ pub enum Refusal {
     #[error("it is {actual}, not an image")]
     NotAnImage { actual: &'static str },
     #[error("it is {0}, which models do not take")]
-    Foreign(Foreign),
+    NeedsConversion(ConvertibleFormat),
     #[error("it is a binary {extension} file ({media_type}), not text or a supported image")]
     KnownBinary { extension: &'static str, media_type: &'static str },
     #[error(
@@ -87,12 +91,12 @@ pub enum Refusal {
 
 impl AdmitError {
     /// The refusal of the attachment that the user knows by this name.
-    pub fn new(attachment: String, reason: Refusal) -> Self {
+    pub fn new(attachment: String, reason: AdmitErrorKind) -> Self {
         Self { attachment: displayable(&attachment, 1024), index: 0, reason }
     }
 }
 
-impl From<io::Error> for Refusal {
+impl From<io::Error> for AdmitErrorKind {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound => Self::NotFound { near: Vec::new() },
@@ -103,7 +107,7 @@ impl From<io::Error> for Refusal {
 
 impl Explain for AdmitError {
     fn code(&self) -> Code {
-        use Refusal::*;
+        use AdmitErrorKind::*;
         match &self.reason {
             Image(error) => error.code(),
             Store(error) => error.code(),
@@ -120,7 +124,7 @@ impl Explain for AdmitError {
             InvalidUrl { .. } => Code::InvalidUrl,
             InvalidBase64 => Code::InvalidBase64,
             MediaTypeMismatch { .. } => Code::MediaTypeMismatch,
-            NotAnImage { .. } | Foreign(_) | KnownBinary { .. } => Code::UnsupportedFormat,
+            NotAnImage { .. } | NeedsConversion(_) | KnownBinary { .. } => Code::UnsupportedFormat,
             UnknownBinary | BadEncoding { .. } => Code::NotText,
             TextTooLarge { .. } => Code::TextTooLarge,
             InvalidRange { .. } => Code::InvalidRange,
@@ -128,7 +132,7 @@ impl Explain for AdmitError {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        use Refusal::*;
+        use AdmitErrorKind::*;
         let name = &self.attachment;
         let attachment = name.clone();
         let advice = |text: &str| vec![Remedy::advice(text)];
@@ -167,7 +171,7 @@ impl Explain for AdmitError {
             NotAnImage { .. } => {
                 advice("get the real image; to attach text, give it a name that says so")
             }
-            Foreign(_) => vec![Remedy::Convert { attachment }],
+            NeedsConversion(_) => vec![Remedy::Convert { attachment }],
             KnownBinary { .. } => advice("convert it to text, PNG or JPEG first"),
             UnknownBinary | BadEncoding { .. } => advice("if it is text, save it as UTF-8"),
             &TextTooLarge { fits: Some((first, last)), .. } if name != "standard input" => vec![

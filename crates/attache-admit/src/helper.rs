@@ -41,8 +41,8 @@ pub fn run_helper(
     let _watchdog = Watchdog::over_processes(command)?;
     let mut child =
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let (stdout, stderr) =
-        (drain(child.stdout.take(), limit + 1), drain(child.stderr.take(), MAX_DIAGNOSTIC_BYTES));
+    let stdout = drain(child.stdout.take(), limit + 1);
+    let stderr = drain(child.stderr.take(), MAX_DIAGNOSTIC_BYTES);
     let remaining = || deadline.saturating_duration_since(Instant::now());
     let mut finish = || {
         let stdout = stdout.recv_timeout(remaining()).map_err(|_| ErrorKind::TimedOut)?;
@@ -59,18 +59,23 @@ pub fn run_helper(
             }
         }
     };
-    finish().inspect_err(|_| drop(child.kill().and_then(|()| child.wait())))
+    let output = finish();
+    if output.is_err() && child.kill().is_ok() {
+        // Reaps it. The error that matters is the one in hand.
+        let _ = child.wait();
+    }
+    output
 }
 
 /// A folder for a helper's files, which only this user can enter. It is removed when it is
 /// dropped, and on Unix also when this process is killed.
-pub(crate) struct Scratch {
+pub(crate) struct ScratchFolder {
     folder: TempDir,
     #[cfg(unix)]
     _watchdog: Watchdog,
 }
 
-impl Scratch {
+impl ScratchFolder {
     pub(crate) fn new() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -92,7 +97,8 @@ impl Scratch {
 fn drain(pipe: Option<impl Read + Send + 'static>, limit: u64) -> Receiver<Vec<u8>> {
     let (sender, receiver) = channel();
     std::thread::spawn(move || {
-        let (mut pipe, mut bytes) = (pipe?, Vec::new());
+        let mut pipe = pipe?;
+        let mut bytes = Vec::new();
         pipe.by_ref().take(limit).read_to_end(&mut bytes).ok()?;
         sender.send(bytes).ok()?;
         io::copy(&mut pipe, &mut io::sink()).ok()

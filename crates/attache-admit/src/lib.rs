@@ -5,21 +5,22 @@
 
 mod admit;
 mod completion;
+mod convertible;
 mod error;
 mod helper;
 mod parallel;
+mod range;
 mod source;
 mod stored;
 
 pub use admit::{
-    Admitted, Admitter, CONVERSION_TIMEOUT, Conversion, ConvertError, Foreign, Loaded, Options,
-    Oversize, Rules, TextLimits, pdf,
+    Admitted, Admitter, Conversion, Loaded, Options, Oversize, Rules, TextLimits, pdf,
 };
 pub use completion::{PathIndex, rank};
-pub use error::{AdmitError, Refusal};
+pub use convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
+pub use error::{AdmitError, AdmitErrorKind, ConvertError};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
-pub use source::{
-    Attachment, Deny, Host, LineRange, Project, Source, mention_of, unix_newlines, uri,
-};
+pub use range::LineRange;
+pub use source::{Attachment, Deny, PasteContext, Project, Source, mention_of, unix_newlines, uri};
 pub use stored::read_checked;

@@ -27,7 +27,8 @@ pub fn map_in_order<T: Send, R: Send, B>(
         thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS).min(count);
     thread::scope(|scope| {
         for slots in vec![slots; workers] {
-            let (queue, work) = (&queue, &work);
+            let queue = &queue;
+            let work = &work;
             let claim = move || {
                 let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
                 let (result, slot) = mpsc::channel();

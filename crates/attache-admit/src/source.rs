@@ -4,7 +4,6 @@ mod deny;
 mod mention;
 mod paste;
 mod project;
-mod range;
 pub(crate) mod spelling;
 pub mod uri;
 
@@ -13,12 +12,13 @@ use std::path::{Path, PathBuf};
 
 use attache_model::displayable;
 
+use crate::range::LineRange;
+
 pub use self::deny::Deny;
 pub use self::mention::mention_of;
 pub(crate) use self::mention::mentions;
-pub use self::paste::{Host, unix_newlines};
+pub use self::paste::{PasteContext, unix_newlines};
 pub use self::project::Project;
-pub use self::range::LineRange;
 
 /// Something to attach, not yet read.
 #[derive(Debug, Clone, PartialEq, Eq)]

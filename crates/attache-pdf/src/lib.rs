@@ -30,7 +30,8 @@ pub fn work(job: &Job) -> io::Result<Outcome> {
         Err(LoadPdfError::Decryption(_)) => return Ok(Outcome::Encrypted),
         _ => return Ok(Outcome::Damaged),
     };
-    let (all, cache) = (document.pages(), RenderCache::new());
+    let all = document.pages();
+    let cache = RenderCache::new();
     let numbers = job.select(all.len()).into_iter().flatten();
     let pages = numbers.map(|number| draw(&all[number - 1], &cache, &job.picture(number)));
     Ok(Outcome::Opened { total: all.len(), pages: pages.collect::<io::Result<_>>()? })
@@ -70,7 +71,8 @@ fn draw<'a>(
     } else {
         LONG_SIDE / width.max(height)
     };
-    let (x_scale, y_scale) = (scale.max(1.5 / width), scale.max(1.5 / height));
+    let x_scale = scale.max(1.5 / width);
+    let y_scale = scale.max(1.5 / height);
     let pixmap = hayro::render(
         page,
         cache,

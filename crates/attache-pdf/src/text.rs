@@ -17,7 +17,8 @@ const WORD_GAP: f64 = 0.15 * EM;
 const LINE_GAP: f64 = 0.6 * EM;
 
 pub(crate) fn of(page: &Page<'_>) -> String {
-    let (cache, visible) = (InterpreterCache::new(), page.intersected_crop_box().to_kurbo());
+    let cache = InterpreterCache::new();
+    let visible = page.intersected_crop_box().to_kurbo();
     let mut reader = Reader { visible, ..Reader::default() };
     let mut context = Context::new(
         Affine::IDENTITY,

@@ -7,6 +7,7 @@ mod disk;
 mod error;
 mod memory;
 mod private_files;
+mod unpublished;
 
 use attache_model::{AttachmentId, Reference};
 
@@ -14,6 +15,7 @@ pub use self::disk::{Staged, Store, StoredFile};
 pub use self::error::StoreError;
 pub use self::memory::MemoryStore;
 pub use self::private_files::create_private_dir;
+pub use self::unpublished::Unpublished;
 
 /// A place for objects, each named by its digest.
 pub trait ObjectStore: Send + Sync {

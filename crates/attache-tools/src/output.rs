@@ -2,7 +2,7 @@
 
 use attache_admit::Admitted;
 use attache_model::{AttachmentId, Notice, Part, Report};
-use attache_store::{ObjectStore, StoreError};
+use attache_store::{ObjectStore, StoreError, Unpublished};
 
 use crate::failure::worded_for_model;
 
@@ -18,7 +18,7 @@ pub struct ToolOutput {
     pub notices: Vec<Notice>,
     /// Whether the parts tell of a failure.
     pub is_error: bool,
-    objects: Admitted,
+    objects: Unpublished,
 }
 
 impl ToolOutput {
@@ -33,15 +33,15 @@ impl ToolOutput {
     }
 
     /// Appends admitted content.
-    pub fn push(&mut self, mut admitted: Admitted) {
-        self.parts.append(&mut admitted.parts);
-        self.notices.append(&mut admitted.notices);
-        self.objects.extend(admitted);
+    pub fn push(&mut self, admitted: Admitted) {
+        self.parts.extend(admitted.parts);
+        self.notices.extend(admitted.notices);
+        self.objects.extend(admitted.objects);
     }
 
     /// The bytes of one of its images.
     pub fn object(&self, id: AttachmentId) -> Option<&[u8]> {
-        self.objects.object(id)
+        self.objects.get(id)
     }
 
     /// Makes its images durable. Only then may a record refer to them.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use attache_admit::{AdmitError, Admitter, Project, Refusal};
+use attache_admit::{AdmitError, AdmitErrorKind, Admitter, Project};
 use attache_model::{Report, printable};
 use globset::GlobBuilder;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
@@ -99,16 +99,16 @@ fn grep_named(
     matcher: &RegexMatcher,
     given: &str,
     real: &Path,
-) -> Result<Vec<String>, Refusal> {
+) -> Result<Vec<String>, AdmitErrorKind> {
     admitter.check_denied(given.as_ref())?;
     admitter.check_denied(real)?;
     if !real.is_file() {
-        return Err(Refusal::NotRegular);
+        return Err(AdmitErrorKind::NotRegular);
     }
     if admitter.holds_private_key(real) {
-        return Err(Refusal::PrivateKey);
+        return Err(AdmitErrorKind::PrivateKey);
     }
-    let name = admitter.project().relative(real).ok_or(Refusal::OutsideProject)?;
+    let name = admitter.project().relative(real).ok_or(AdmitErrorKind::OutsideProject)?;
     Ok(matching_lines(matcher, real, &name, BinaryDetection::none())?)
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Stdout, stdout};
 use std::path::PathBuf;
 
-use attache_engine::content::{Code, Host, Report};
+use attache_engine::content::{Code, PasteContext, Report};
 use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::terminal::{
@@ -86,7 +86,7 @@ fn failed(error: io::Error) -> Report {
 /// What is learned from the environment, once.
 #[derive(Clone)]
 pub(crate) struct Surroundings {
-    pub host: Host,
+    pub host: PasteContext,
     pub colour: bool,
     pub graphics: Graphics,
     pub wayland: bool,
@@ -97,7 +97,7 @@ impl Surroundings {
     pub(crate) fn detect() -> Self {
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let is_wsl = variable("WSL_DISTRO_NAME").or(variable("WSL_INTEROP")).is_some();
-        let host = Host {
+        let host = PasteContext {
             cwd: std::env::current_dir().unwrap_or_default(),
             home: std::env::home_dir(),
             drive_mounts: is_wsl.then(|| PathBuf::from("/mnt")),

@@ -2,7 +2,7 @@
 
 use agent_client_protocol::v1::schema::ContentBlock;
 use attache_engine::content::{
-    AdmitError, Admitted, Admitter, Attachment, Notice, Part, Refusal, Report, Source,
+    AdmitError, AdmitErrorKind, Admitted, Admitter, Attachment, Notice, Part, Report, Source,
 };
 use rmcp::model::CallToolResult;
 
@@ -53,7 +53,7 @@ fn admit_text(text: String, admitter: &Admitter) -> Result<Admitted, Report> {
 /// A link has no bytes to admit, but its fields are the server's text.
 fn check_labels(admitted: Admitted, admitter: &Admitter) -> Result<Admitted, Report> {
     if admitted.parts.iter().any(|part| admitter.rules().deny.is_private_key(&part.to_text())) {
-        return Err(AdmitError::new(NAME.to_owned(), Refusal::PrivateKey).into());
+        return Err(AdmitError::new(NAME.to_owned(), AdmitErrorKind::PrivateKey).into());
     }
     Ok(admitted)
 }

@@ -1,14 +1,12 @@
 //! What admission yields: parts, and the images that they refer to.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use attache_image::{Encoded, Format, Normalized};
 use attache_model::{AttachmentId, Code, ImagePart, ImageRef, Notice, Origin, Part};
-use attache_store::{ObjectStore, StoreError};
+use attache_store::{ObjectStore, StoreError, Unpublished};
 
-use super::About;
-use crate::error::{AdmitError, Refusal};
+use super::details::AttachmentDetails;
+use crate::error::{AdmitError, AdmitErrorKind};
+use crate::stored::read_checked;
 
 /// Admitted content whose images are still in memory. Nothing is stored until [`Self::publish`].
 #[derive(Debug, Clone, Default)]
@@ -17,7 +15,8 @@ pub struct Admitted {
     pub parts: Vec<Part>,
     /// What the user should be told.
     pub notices: Vec<Notice>,
-    objects: BTreeMap<AttachmentId, Arc<Vec<u8>>>,
+    /// The bytes that the parts refer to.
+    pub objects: Unpublished,
 }
 
 impl From<Part> for Admitted {
@@ -32,14 +31,15 @@ impl Admitted {
         let mut admitted = Self::default();
         for reference in image.clone().references() {
             let refuse = |reason| AdmitError::new(reference.name.to_string(), reason);
-            let mut bytes = crate::read_checked(store, reference)
-                .map_err(|error| refuse(Refusal::Store(error)))?;
+            let mut bytes = read_checked(store, reference)
+                .map_err(|error| refuse(AdmitErrorKind::Store(error)))?;
             if matches!(reference.image, Some((Format::Png, _))) && !image.transparent {
                 let inspected =
                     attache_image::inspect(bytes).map_err(|error| refuse(error.into()))?;
-                (bytes, image.transparent) = (inspected.bytes, inspected.transparent);
+                bytes = inspected.bytes;
+                image.transparent = inspected.transparent;
             }
-            admitted.objects.insert(reference.id, Arc::new(bytes));
+            admitted.objects.insert(reference.id, bytes);
         }
         admitted.parts.push(Part::Image(image));
         Ok(admitted)
@@ -63,18 +63,17 @@ impl Admitted {
 
     /// The bytes of one of its images.
     pub fn object(&self, id: AttachmentId) -> Option<&[u8]> {
-        self.objects.get(&id).map(|bytes| bytes.as_slice())
+        self.objects.get(id)
     }
 
     /// Makes its images durable. Only then may a record refer to them.
     pub fn publish(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
-        self.objects.iter().try_for_each(|(id, bytes)| store.put(*id, bytes))
+        self.objects.publish(store)
     }
 
     /// Publishes again any image that has been collected since [`Self::publish`].
     pub fn restore(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
-        let mut lost = self.objects.iter().filter(|(id, _)| !store.contains(**id));
-        lost.try_for_each(|(id, bytes)| store.put(*id, bytes))
+        self.objects.restore(store)
     }
 
     pub(super) fn into_page(mut self) -> Self {
@@ -86,12 +85,16 @@ impl Admitted {
         self
     }
 
-    pub(super) fn image(normalized: Normalized, source_bytes: u64, about: About) -> Self {
+    pub(super) fn image(
+        normalized: Normalized,
+        source_bytes: u64,
+        details: AttachmentDetails,
+    ) -> Self {
         let Normalized { image, tiles, original, changes, cut_short } = normalized;
-        let name = about.display_name("image");
+        let name = details.display_name("image");
         let transparent = image.transparent || tiles.iter().any(|tile| tile.transparent);
         let mut admitted = Self::default();
-        let mut description = about.description;
+        let mut description = details.description;
         if cut_short {
             const LOSS: &str = "is cut short, so its last rows are missing and grey";
             admitted.notices.push(Notice::new(Code::CutShort, format!("{name} {LOSS}")));
@@ -104,14 +107,14 @@ impl Admitted {
         let mut keep = |encoded: Encoded| {
             let reference =
                 ImageRef::new(&encoded.bytes, encoded.format, encoded.size, name.clone());
-            admitted.objects.insert(reference.id, Arc::new(encoded.bytes));
+            admitted.objects.insert(reference.id, encoded.bytes);
             reference
         };
         let part = ImagePart {
             attachment: keep(image),
             tiles: tiles.into_iter().map(keep).collect(),
             transparent,
-            path: about.path,
+            path: details.path,
             description,
             origin: Origin { size: original, bytes: source_bytes, changes },
             page: false,

@@ -7,16 +7,15 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
-use attache_model::{Code, Notice, Remedy, Unit};
+use attache_model::{Code, Notice};
 
-use super::{About, Admitted, Admitter, Foreign};
-use crate::error::Refusal;
-use crate::helper::{HelperOutput, Scratch, run_helper};
+use super::details::AttachmentDetails;
+use super::{Admitted, Admitter};
+use crate::convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
+use crate::error::{AdmitErrorKind, ConvertError};
+use crate::helper::{HelperOutput, ScratchFolder, run_helper};
 
-/// How long a converter may run.
-pub const CONVERSION_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REPLY_BYTES: u64 = 16 << 20;
 
 /// Whether and how PDF, HEIC, AVIF, BMP and TIFF files are converted.
@@ -32,99 +31,55 @@ pub struct Conversion {
     pub pdf_command: Vec<OsString>,
 }
 
-/// Why a conversion gave nothing.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages document the variants")]
-pub enum ConvertError {
-    #[error("it is {0}, and no program to convert it is installed")]
-    NoConverter(Foreign),
-    #[error("converting it took more than the limit of {} seconds", CONVERSION_TIMEOUT.as_secs())]
-    TimedOut,
-    #[error("it could not be converted: {reason}")]
-    Failed { reason: String },
-    #[error("it is a PDF that needs a password")]
-    Encrypted,
-    #[error("it is a damaged PDF")]
-    Damaged,
-    #[error("it has {count} pages to convert, exceeding the limit of {}", pdf::MAX_PAGES)]
-    TooManyPages { first: usize, count: usize },
-}
-
-impl ConvertError {
-    pub(crate) fn code(&self) -> Code {
-        match self {
-            Self::NoConverter(_) => Code::ConverterMissing,
-            Self::TimedOut => Code::ConversionTimeout,
-            Self::Failed { .. } => Code::ConversionFailed,
-            Self::Encrypted => Code::EncryptedDocument,
-            Self::Damaged => Code::CorruptDocument,
-            Self::TooManyPages { .. } => Code::TooManyPages,
-        }
-    }
-
-    pub(crate) fn remedy(&self, attachment: &str) -> Remedy {
-        match self {
-            Self::NoConverter(Foreign::Pdf) => Remedy::advice("export its pages as PNG files"),
-            Self::NoConverter(_) => Remedy::advice(
-                "install libheif's tools (on Debian, libheif-examples), or set attachment.heif_converter",
-            ),
-            Self::TimedOut | Self::Failed { .. } | Self::Damaged => {
-                Remedy::advice("open it in a viewer, and export what you need as PNG")
-            }
-            Self::Encrypted => Remedy::advice("save a copy without the password"),
-            &Self::TooManyPages { first, .. } => Remedy::ChooseRange {
-                attachment: attachment.to_owned(),
-                unit: Unit::Pages,
-                first,
-                last: first + pdf::MAX_PAGES - 1,
-            },
-        }
-    }
-}
-
 impl Admitter {
     pub(super) fn convert(
         &self,
-        format: Foreign,
+        format: ConvertibleFormat,
         bytes: &[u8],
-        about: About,
-    ) -> Result<Admitted, Refusal> {
-        let is_transport = about.from_clipboard && matches!(format, Foreign::Bmp | Foreign::Tiff);
+        details: AttachmentDetails,
+    ) -> Result<Admitted, AdmitErrorKind> {
+        let is_transport = details.from_clipboard
+            && matches!(format, ConvertibleFormat::Bmp | ConvertibleFormat::Tiff);
         if !is_transport && !self.options.convert.unwrap_or(self.rules.conversion.always) {
-            return Err(Refusal::Foreign(format));
+            return Err(AdmitErrorKind::NeedsConversion(format));
         }
         let (image, has_more) = match format {
-            Foreign::Pdf => return self.admit_pdf(bytes, &about),
-            Foreign::Heic | Foreign::Avif => heif::convert(format, bytes, &self.rules)?,
-            Foreign::Bmp | Foreign::Tiff => (
+            ConvertibleFormat::Pdf => return self.admit_pdf(bytes, &details),
+            ConvertibleFormat::Heic | ConvertibleFormat::Avif => {
+                heif::convert(format, bytes, &self.rules)?
+            }
+            ConvertibleFormat::Bmp | ConvertibleFormat::Tiff => (
                 attache_image::normalize_bitmap(bytes, &self.rules.image)?,
                 !is_transport && attache_image::has_further_pages(bytes),
             ),
         };
         let message = format!(
             "{} has more than one page or picture, and the model gets only the first",
-            about.display_name("image")
+            details.display_name("image")
         );
-        let description = about
+        let description = details
             .description
             .clone()
             .or(has_more.then(|| "only the first of its pages".to_owned()));
-        let mut admitted =
-            Admitted::image(image, bytes.len() as u64, About { description, ..about });
+        let mut admitted = Admitted::image(
+            image,
+            bytes.len() as u64,
+            AttachmentDetails { description, ..details },
+        );
         admitted.notices.extend(has_more.then(|| Notice::new(Code::FirstPageOnly, message)));
         Ok(admitted)
     }
 }
 
 /// Where a converter runs, with a copy of the source.
-struct Workshop {
-    folder: Scratch,
+struct ConverterFolder {
+    folder: ScratchFolder,
     input: PathBuf,
 }
 
-impl Workshop {
+impl ConverterFolder {
     fn new(name: &str, bytes: &[u8]) -> Result<Self, ConvertError> {
-        let folder = Scratch::new().map_err(cannot_run)?;
+        let folder = ScratchFolder::new().map_err(cannot_run)?;
         let input = folder.path().join(name);
         std::fs::write(&input, bytes).map_err(cannot_run)?;
         Ok(Self { folder, input })
@@ -134,7 +89,11 @@ impl Workshop {
         self.folder.path()
     }
 
-    fn run(&self, format: Foreign, command: &[OsString]) -> Result<HelperOutput, ConvertError> {
+    fn run(
+        &self,
+        format: ConvertibleFormat,
+        command: &[OsString],
+    ) -> Result<HelperOutput, ConvertError> {
         let (program, arguments) =
             command.split_first().ok_or(ConvertError::NoConverter(format))?;
         let mut command = Command::new(program);

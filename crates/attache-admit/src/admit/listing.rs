@@ -5,8 +5,8 @@ use std::path::Path;
 use attache_model::{Extent, displayable};
 
 use super::{TextLimits, text};
-use crate::error::Refusal;
-use crate::source::LineRange;
+use crate::error::AdmitErrorKind;
+use crate::range::LineRange;
 
 /// The folder's own entries, one a line and folders first: as many of `range` as fit the limits,
 /// and a note if that is not all.
@@ -14,7 +14,7 @@ pub(super) fn list(
     folder: &Path,
     range: Option<LineRange>,
     limits: TextLimits,
-) -> Result<(String, Option<Extent>), Refusal> {
+) -> Result<(String, Option<Extent>), AdmitErrorKind> {
     let mut entries = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;
@@ -27,7 +27,8 @@ pub(super) fn list(
         .flat_map(|(is_file, _, name)| [name.as_str(), if *is_file { "\n" } else { "/\n" }]);
     let all: String = lines.collect();
     let shown = text::select(&all, range)?.head(limits);
-    let (count, total) = (shown.line_count(), entries.len());
+    let count = shown.line_count();
+    let total = entries.len();
     let extent = match range.map_or(1, |range| range.start) {
         1 => (count < total).then_some(Extent::FirstEntries { count, total }),
         first => Some(Extent::Lines { first, last: first + count - 1, total }),

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use attache_image::Format;
 use attache_model::DisplayName;
 
-use super::{About, Admitter, Foreign};
-use crate::error::{AdmitError, Refusal};
+use super::Admitter;
+use super::details::AttachmentDetails;
+use crate::convertible::ConvertibleFormat;
+use crate::error::{AdmitError, AdmitErrorKind};
 use crate::source::{Attachment, Source, spelling, uri};
 
 /// The largest source that is not an image, whose limit is the policy's.
@@ -19,7 +21,7 @@ const SNIFF_BYTES: u64 = 64;
 #[derive(Debug, Clone)]
 pub struct Loaded {
     pub(super) label: String,
-    pub(super) about: About,
+    pub(super) details: AttachmentDetails,
     pub(super) content: Content,
 }
 
@@ -41,26 +43,26 @@ impl Admitter {
     /// Whether a file starts like a picture or PDF, of a kind that is admitted or not.
     pub fn looks_like_picture(path: &Path) -> bool {
         let start = first_bytes(path, SNIFF_BYTES);
-        Format::sniff(&start).is_some() || Foreign::sniff(&start).is_some()
+        Format::sniff(&start).is_some() || ConvertibleFormat::sniff(&start).is_some()
     }
 
     /// Whether a file starts like a document, which has pages where an image has a number.
     pub fn looks_like_document(path: &Path) -> bool {
-        Foreign::sniff(&first_bytes(path, SNIFF_BYTES)) == Some(Foreign::Pdf)
+        ConvertibleFormat::sniff(&first_bytes(path, SNIFF_BYTES)) == Some(ConvertibleFormat::Pdf)
     }
 
     /// Whether a file holds a private key that the rules deny, whatever it is called.
     pub fn holds_private_key(&self, path: &Path) -> bool {
-        self.rules
-            .deny
-            .is_private_key(&encoding_rs::UTF_8.decode(&first_bytes(path, MAX_SOURCE_BYTES)).0)
+        let bytes = first_bytes(path, MAX_SOURCE_BYTES);
+        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        self.rules.deny.is_private_key(&text)
     }
 
     /// Refuses a file whose path, absolute or from the project's root, marks it as a secret.
-    pub fn check_denied(&self, path: &Path) -> Result<(), Refusal> {
+    pub fn check_denied(&self, path: &Path) -> Result<(), AdmitErrorKind> {
         let pattern = self.rules.deny.pattern_for(self.project.root(), path);
         match pattern.filter(|_| !self.options.allow_denied) {
-            Some(pattern) => Err(Refusal::Denied { pattern: pattern.to_owned() }),
+            Some(pattern) => Err(AdmitErrorKind::Denied { pattern: pattern.to_owned() }),
             None => Ok(()),
         }
     }
@@ -69,16 +71,19 @@ impl Admitter {
     pub fn load(&self, attachment: Attachment) -> Result<Loaded, AdmitError> {
         let label = attachment.label();
         match self.load_source(attachment) {
-            Ok((about, content)) => Ok(Loaded { label, about, content }),
+            Ok((details, content)) => Ok(Loaded { label, details, content }),
             Err(reason) => Err(AdmitError::new(label, reason)),
         }
     }
 
-    fn load_source(&self, attachment: Attachment) -> Result<(About, Content), Refusal> {
-        let mut about = About::new(&attachment);
+    fn load_source(
+        &self,
+        attachment: Attachment,
+    ) -> Result<(AttachmentDetails, Content), AdmitErrorKind> {
+        let mut details = AttachmentDetails::new(&attachment);
         if let Some(name) = &attachment.name {
             self.check_denied(Path::new(name))?;
-            about.path = self.project.relative(Path::new(name));
+            details.path = self.project.relative(Path::new(name));
         }
         let largest = self.rules.image.max_source_bytes.max(MAX_SOURCE_BYTES);
         let (bytes, declared) = match attachment.source {
@@ -88,7 +93,7 @@ impl Admitter {
                     &std::path::absolute(&path)?,
                     real,
                     ends_in_separator(&path),
-                    About { lines, ..about },
+                    AttachmentDetails { lines, ..details },
                 );
             }
             Source::ProjectPath { path, lines } => {
@@ -97,49 +102,54 @@ impl Admitter {
                     &path,
                     real,
                     ends_in_separator(&path),
-                    About { lines, ..about },
+                    AttachmentDetails { lines, ..details },
                 );
             }
             Source::Url(url) if uri::is_data_url(&url) => (uri::decode_data(&url, largest)?, None),
             Source::Url(url) => {
                 let (path, lines) = uri::parse_file(&url)?;
-                return self.load_path(&path, self.locate(&path)?, true, About { lines, ..about });
+                return self.load_path(
+                    &path,
+                    self.locate(&path)?,
+                    true,
+                    AttachmentDetails { lines, ..details },
+                );
             }
             Source::Bytes { bytes, declared } => (bytes, declared),
             Source::Base64 { data, declared } => (uri::decode_base64(&data, largest)?, declared),
             // A bitmap is not compressed, so its header limits it and not its length.
             Source::Clipboard { bytes, declared } => {
-                about.name.get_or_insert_with(|| DisplayName::new("clipboard"));
+                details.name.get_or_insert_with(|| DisplayName::new("clipboard"));
                 return Ok((
-                    About { from_clipboard: true, ..about },
+                    AttachmentDetails { from_clipboard: true, ..details },
                     Content::Bytes { bytes, declared: Some(declared) },
                 ));
             }
             Source::Piped(bytes) => {
-                about.piped = true;
+                details.piped = true;
                 (bytes, None)
             }
         };
         self.check_length(&bytes, bytes.len() as u64)?;
-        Ok((about, Content::Bytes { bytes, declared }))
+        Ok((details, Content::Bytes { bytes, declared }))
     }
 
     /// The real location of a path that the user named.
-    fn locate(&self, path: &Path) -> Result<PathBuf, Refusal> {
+    fn locate(&self, path: &Path) -> Result<PathBuf, AdmitErrorKind> {
         let real = spelling::locate(path).map(dunce::canonicalize);
         if self.options.confine_to.is_some() {
             // What is missing outside must look the same as what is there.
             let nearest = path.ancestors().find_map(|ancestor| dunce::canonicalize(ancestor).ok());
             let place = if let Some(Ok(real)) = &real { Some(real) } else { nearest.as_ref() };
-            place.and_then(|place| self.enclosure(place)).ok_or(Refusal::OutsideProject)?;
+            place.and_then(|place| self.enclosure(place)).ok_or(AdmitErrorKind::OutsideProject)?;
         }
         match real {
             Some(Ok(real)) => Ok(real),
             // The shell's `<(command)` is a link to a pipe that has no real path.
-            Some(Err(_)) if path.exists() => Err(Refusal::NotRegular),
-            _ => Err(match path.metadata().map_err(Refusal::from) {
-                Err(unreadable @ Refusal::Unreadable(_)) => unreadable,
-                _ => Refusal::NotFound { near: spelling::near_siblings(path) },
+            Some(Err(_)) if path.exists() => Err(AdmitErrorKind::NotRegular),
+            _ => Err(match path.metadata().map_err(AdmitErrorKind::from) {
+                Err(unreadable @ AdmitErrorKind::Unreadable(_)) => unreadable,
+                _ => AdmitErrorKind::NotFound { near: spelling::near_siblings(path) },
             }),
         }
     }
@@ -155,38 +165,47 @@ impl Admitter {
         given: &Path,
         real: PathBuf,
         may_list: bool,
-        mut about: About,
-    ) -> Result<(About, Content), Refusal> {
+        mut details: AttachmentDetails,
+    ) -> Result<(AttachmentDetails, Content), AdmitErrorKind> {
         let file_name = given.file_name().or(real.file_name()).unwrap_or("root".as_ref());
-        about.name.get_or_insert_with(|| DisplayName::new(&file_name.to_string_lossy()));
-        about.path = self.project.relative(&real);
+        details.name.get_or_insert_with(|| DisplayName::new(&file_name.to_string_lossy()));
+        details.path = self.project.relative(&real);
         let metadata = real.metadata()?;
         if metadata.is_dir() {
-            about.path =
-                about.path.map(|path| if path.is_empty() { "./".into() } else { path + "/" });
-            return may_list.then_some((about, Content::Folder(real))).ok_or(Refusal::Directory);
+            details.path =
+                details.path.map(|path| if path.is_empty() { "./".into() } else { path + "/" });
+            return if may_list {
+                Ok((details, Content::Folder(real)))
+            } else {
+                Err(AdmitErrorKind::Directory)
+            };
         }
-        self.check_denied(given).and_then(|()| self.check_denied(&real))?;
+        self.check_denied(given)?;
+        self.check_denied(&real)?;
         if !metadata.is_file() {
-            return Err(Refusal::NotRegular);
+            return Err(AdmitErrorKind::NotRegular);
         }
         let file = open(&real, self.enclosure(&real))?;
         let bytes = self.read_bounded(file, Some(metadata.len()))?;
-        Ok((about, Content::Bytes { bytes, declared: None }))
+        Ok((details, Content::Bytes { bytes, declared: None }))
     }
 
     /// Reads no more than the limit for what the first bytes show the source to be.
-    fn read_bounded(&self, mut source: impl Read, length: Option<u64>) -> Result<Vec<u8>, Refusal> {
+    fn read_bounded(
+        &self,
+        mut source: impl Read,
+        length: Option<u64>,
+    ) -> Result<Vec<u8>, AdmitErrorKind> {
         let mut bytes = Vec::new();
         source.by_ref().take(SNIFF_BYTES).read_to_end(&mut bytes)?;
         let limit = self.check_length(&bytes, length.unwrap_or(0))?;
         bytes.reserve(length.unwrap_or(0) as usize);
         source.take(limit).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > limit { Err(Refusal::Endless { limit }) } else { Ok(bytes) }
+        if bytes.len() as u64 > limit { Err(AdmitErrorKind::Endless { limit }) } else { Ok(bytes) }
     }
 
     /// Checks the length of a source that begins with `start`, and gives the limit.
-    fn check_length(&self, start: &[u8], bytes: u64) -> Result<u64, Refusal> {
+    fn check_length(&self, start: &[u8], bytes: u64) -> Result<u64, AdmitErrorKind> {
         let is_image = Format::sniff(start).is_some();
         let limit = if is_image { self.rules.image.max_source_bytes } else { MAX_SOURCE_BYTES };
         match bytes > limit {
@@ -194,7 +213,7 @@ impl Admitter {
             true if is_image => {
                 Err(attache_image::ImageError::SourceTooLarge { bytes, limit }.into())
             }
-            true => Err(Refusal::SourceTooLarge { bytes, limit }),
+            true => Err(AdmitErrorKind::SourceTooLarge { bytes, limit }),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use attache_model::Extent;
 
-use crate::error::Refusal;
-use crate::source::LineRange;
+use crate::error::AdmitErrorKind;
+use crate::range::LineRange;
 
 /// The limits on one attached text, after its lines are selected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,14 +41,17 @@ pub(super) struct Selection<'a> {
 }
 
 /// The lines of `range`, or all of them. A range may end past the last line.
-pub(super) fn select(text: &str, range: Option<LineRange>) -> Result<Selection<'_>, Refusal> {
+pub(super) fn select(
+    text: &str,
+    range: Option<LineRange>,
+) -> Result<Selection<'_>, AdmitErrorKind> {
     let total_lines = count_lines(text);
     let Some(LineRange { start, end }) = range else {
         return Ok(Selection { text, first_line: 1, total_lines });
     };
     if start == 0 || start > total_lines.max(1) || end.is_some_and(|end| end < start) {
         let range = format!("{start}-{}", end.map(|end| end.to_string()).unwrap_or_default());
-        return Err(Refusal::InvalidRange { range, count: total_lines, unit: "lines" });
+        return Err(AdmitErrorKind::InvalidRange { range, count: total_lines, unit: "lines" });
     }
     let text = &text[after_lines(text, start - 1)..after_lines(text, end.unwrap_or(total_lines))];
     Ok(Selection { text, first_line: start, total_lines })
@@ -64,16 +67,19 @@ impl<'a> Selection<'a> {
         self,
         limits: TextLimits,
         oversize: Oversize,
-    ) -> Result<(&'a str, Option<Extent>), Refusal> {
+    ) -> Result<(&'a str, Option<Extent>), AdmitErrorKind> {
         let TextLimits { max_bytes, max_lines } = limits;
-        let (head, first, total) = (self.head(limits), self.first_line, self.total_lines);
+        let head = self.head(limits);
+        let first = self.first_line;
+        let total = self.total_lines;
         let last = first + head.line_count() - 1;
         let fits = head.text.len() == self.text.len();
         match oversize {
             Oversize::Refuse if !fits => {
-                let (bytes, lines) = (self.text.len(), self.line_count());
+                let bytes = self.text.len();
+                let lines = self.line_count();
                 let fits = (last >= first).then_some((first, last));
-                Err(Refusal::TextTooLarge { lines, bytes, max_lines, max_bytes, fits })
+                Err(AdmitErrorKind::TextTooLarge { lines, bytes, max_lines, max_bytes, fits })
             }
             Oversize::KeepEnd if !fits => Ok(self.tail(limits)),
             Oversize::KeepStart if !fits && last < first => {
@@ -89,7 +95,8 @@ impl<'a> Selection<'a> {
 
     /// The end of a selection that does not fit: whole lines, unless the last is itself too long.
     fn tail(self, limits: TextLimits) -> (&'a str, Option<Extent>) {
-        let (text, lines) = (self.text, self.line_count());
+        let text = self.text;
+        let lines = self.line_count();
         let by_lines = after_lines(text, lines.saturating_sub(limits.max_lines));
         let earliest = by_lines.max(text.len().saturating_sub(limits.max_bytes));
         let line_start =

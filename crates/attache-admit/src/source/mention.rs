@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Attachment, LineRange, Project, Source, spelling};
-use crate::error::{AdmitError, Refusal};
+use super::{Attachment, Project, Source, spelling};
+use crate::error::{AdmitError, AdmitErrorKind};
+use crate::range::LineRange;
 
 const MAX_FILES: usize = 16;
 const MAX_TOKEN_CHARS: usize = 1024;
@@ -40,7 +41,7 @@ pub(crate) fn mentions(text: &str, project: &Project) -> Result<Vec<Attachment>,
         let refuse = |reason| AdmitError::new(format!("@{}", mention.path), reason);
         let real = project.resolve(Path::new(&mention.path)).map_err(refuse)?;
         if files.insert(real.clone()) && files.len() > MAX_FILES {
-            return Err(refuse(Refusal::TooManyReferences {
+            return Err(refuse(AdmitErrorKind::TooManyReferences {
                 count: files.len(),
                 limit: MAX_FILES,
             }));
@@ -72,7 +73,8 @@ struct Mention {
 fn code_length(text: &str, starts_line: bool) -> usize {
     let mark = text.as_bytes()[0];
     let run_at = |at: usize| text[at..].bytes().take_while(|&byte| byte == mark).count();
-    let (opening, mut at) = (run_at(0), run_at(0));
+    let opening = run_at(0);
+    let mut at = opening;
     let is_fence = opening >= 3 && (starts_line || mark == b'`');
     while let Some(offset) =
         memchr::memchr2(mark, b'\n', &text.as_bytes()[at..]).filter(|_| is_fence || mark == b'`')

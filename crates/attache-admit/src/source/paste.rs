@@ -10,7 +10,7 @@ const MAX_PASTE_BYTES: usize = 64 << 10;
 
 /// What a pasted path is relative to.
 #[derive(Debug, Clone, Default)]
-pub struct Host {
+pub struct PasteContext {
     /// The working directory.
     pub cwd: PathBuf,
     /// What `~` stands for.
@@ -19,7 +19,7 @@ pub struct Host {
     pub drive_mounts: Option<PathBuf>,
 }
 
-impl Host {
+impl PasteContext {
     /// The regular files that a paste names, if it names nothing else. Otherwise it is text.
     pub fn pasted_files(&self, paste: &str) -> Option<Vec<PathBuf>> {
         if paste.len() > MAX_PASTE_BYTES {

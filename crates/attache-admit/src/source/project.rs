@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use attache_model::displayable;
 
 use super::spelling;
-use crate::error::Refusal;
+use crate::error::AdmitErrorKind;
 
 /// How many files are looked at for a name like one that was not found.
 const SUGGESTION_SEARCH_LIMIT: usize = 5000;
@@ -36,16 +36,16 @@ impl Project {
     }
 
     /// The real location of a project-relative path. Neither `..` nor a link can lead outside.
-    pub fn resolve(&self, relative: &Path) -> Result<PathBuf, Refusal> {
+    pub fn resolve(&self, relative: &Path) -> Result<PathBuf, AdmitErrorKind> {
         if climbs_out(relative) {
-            return Err(Refusal::OutsideProject);
+            return Err(AdmitErrorKind::OutsideProject);
         }
         let Some(found) = spelling::locate(&self.root.join(relative)) else {
             let files = self.files().take(SUGGESTION_SEARCH_LIMIT);
-            return Err(Refusal::NotFound { near: spelling::near_matches(relative, files) });
+            return Err(AdmitErrorKind::NotFound { near: spelling::near_matches(relative, files) });
         };
         let real = dunce::canonicalize(found)?;
-        if real.starts_with(&self.root) { Ok(real) } else { Err(Refusal::OutsideProject) }
+        if real.starts_with(&self.root) { Ok(real) } else { Err(AdmitErrorKind::OutsideProject) }
     }
 
     /// How to write a real path relative to the root, if it lies below it.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use data_url::DataUrl;
 use url::Url;
 
-use super::LineRange;
-use crate::error::Refusal;
+use crate::error::AdmitErrorKind;
+use crate::range::LineRange;
 
 /// Whether text starts as a `data:` URL does.
 pub fn is_data_url(text: &str) -> bool {
@@ -27,7 +27,7 @@ fn has_scheme(text: &str, scheme: &str) -> bool {
 }
 
 /// Decodes a `data:` URL, unless its length shows that it holds more than `limit` bytes.
-pub fn decode_data(url: &str, limit: u64) -> Result<Vec<u8>, Refusal> {
+pub fn decode_data(url: &str, limit: u64) -> Result<Vec<u8>, AdmitErrorKind> {
     let (header, payload) = url.split_once(',').ok_or_else(|| invalid("it has no comma"))?;
     if header.to_ascii_lowercase().ends_with(";base64") && !payload.contains('%') {
         return decode_base64(payload, limit);
@@ -35,35 +35,35 @@ pub fn decode_data(url: &str, limit: u64) -> Result<Vec<u8>, Refusal> {
     let escapes = memchr::memchr_iter(b'%', payload.as_bytes()).count();
     check_length(payload.len().saturating_sub(2 * escapes) as u64 * 3 / 4, limit)?;
     let url = DataUrl::process(url).map_err(|error| invalid(&error.to_string()))?;
-    Ok(url.decode_to_vec().map_err(|_| Refusal::InvalidBase64)?.0)
+    Ok(url.decode_to_vec().map_err(|_| AdmitErrorKind::InvalidBase64)?.0)
 }
 
 /// Decodes base64, unless its length shows that it holds more than `limit` bytes.
-pub(crate) fn decode_base64(data: &str, limit: u64) -> Result<Vec<u8>, Refusal> {
+pub(crate) fn decode_base64(data: &str, limit: u64) -> Result<Vec<u8>, AdmitErrorKind> {
     // Command-line encoders wrap their output.
     let line_ends = memchr::memchr2_iter(b'\n', b'\r', data.as_bytes()).count();
     check_length(
         data.trim_end().trim_end_matches('=').len().saturating_sub(line_ends) as u64 * 3 / 4,
         limit,
     )?;
-    base64_simd::forgiving_decode_to_vec(data.as_bytes()).map_err(|_| Refusal::InvalidBase64)
+    base64_simd::forgiving_decode_to_vec(data.as_bytes()).map_err(|_| AdmitErrorKind::InvalidBase64)
 }
 
 /// Decodes base64 of at most `limit` bytes, in the URL-safe alphabet too, which Google's libraries write.
-pub fn decode_any_base64(data: &str, limit: u64) -> Result<Vec<u8>, Refusal> {
+pub fn decode_any_base64(data: &str, limit: u64) -> Result<Vec<u8>, AdmitErrorKind> {
     decode_base64(data, limit)
         .or_else(|_| decode_base64(&data.replace('-', "+").replace('_', "/"), limit))
 }
 
-fn check_length(bytes: u64, limit: u64) -> Result<(), Refusal> {
-    if bytes > limit { Err(Refusal::SourceTooLarge { bytes, limit }) } else { Ok(()) }
+fn check_length(bytes: u64, limit: u64) -> Result<(), AdmitErrorKind> {
+    if bytes > limit { Err(AdmitErrorKind::SourceTooLarge { bytes, limit }) } else { Ok(()) }
 }
 
 /// The path of a `file:` URL, and the lines that its `start` and `end` or its fragment select.
-pub(crate) fn parse_file(text: &str) -> Result<(PathBuf, Option<LineRange>), Refusal> {
+pub(crate) fn parse_file(text: &str) -> Result<(PathBuf, Option<LineRange>), AdmitErrorKind> {
     let url = Url::parse(text).map_err(|error| invalid(&error.to_string()))?;
     if url.scheme() != "file" {
-        return Err(Refusal::RemoteUrl { scheme: url.scheme().to_owned() });
+        return Err(AdmitErrorKind::RemoteUrl { scheme: url.scheme().to_owned() });
     }
     let path = url.to_file_path().ok().filter(|_| has_scheme(text, "file:/"));
     let path = path.ok_or_else(|| invalid("it is not an absolute path on this machine"))?;
@@ -80,6 +80,6 @@ pub(crate) fn parse_file(text: &str) -> Result<(PathBuf, Option<LineRange>), Ref
     Ok((path, lines))
 }
 
-fn invalid(reason: &str) -> Refusal {
-    Refusal::InvalidUrl { reason: reason.to_owned() }
+fn invalid(reason: &str) -> AdmitErrorKind {
+    AdmitErrorKind::InvalidUrl { reason: reason.to_owned() }
 }

@@ -1,6 +1,6 @@
 #![cfg(unix)]
 
-use attache_content::{Host, unix_newlines};
+use attache_content::{PasteContext, unix_newlines};
 
 use crate::Project;
 
@@ -17,7 +17,7 @@ fn paths_are_found_in_every_form_that_terminals_paste() {
         "mnt/c/t/a b.png",
     ];
     names.iter().for_each(|name| drop(project.write(name, "x")));
-    let host = Host {
+    let host = PasteContext {
         cwd: project.root.clone(),
         home: Some(project.root.clone()),
         drive_mounts: Some(project.root.join("mnt")),
@@ -63,7 +63,7 @@ fn paths_are_found_in_every_form_that_terminals_paste() {
 #[test]
 fn the_exact_name_wins_and_an_ambiguous_one_stays_text() {
     let project = Project::new();
-    let host = Host { cwd: project.root.clone(), ..Host::default() };
+    let host = PasteContext { cwd: project.root.clone(), ..PasteContext::default() };
     project.write("a\u{202f}b.png", "x");
     project.write("a\u{a0}b.png", "x");
     assert_eq!(host.pasted_files("a b.png"), None);

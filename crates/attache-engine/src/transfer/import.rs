@@ -5,7 +5,7 @@ use std::fmt;
 use std::io::{BufReader, Read};
 
 use attache_content::{
-    AdmitError, AttachmentId, Format, Message, Refusal, Size, Staged, Store, StoreError,
+    AdmitError, AdmitErrorKind, AttachmentId, Format, Message, Size, Staged, Store, StoreError,
     displayable, image, read_checked,
 };
 use serde::Deserialize;
@@ -145,8 +145,9 @@ impl DocumentReader<'_> {
         let refuse = |reason| AdmitError::new(format!("object {id}"), reason);
         let data =
             url.split_once(";base64,").map(|(_, data)| base64_simd::STANDARD.decode_to_vec(data));
-        let bytes =
-            data.and_then(|bytes| bytes.ok()).ok_or_else(|| refuse(Refusal::InvalidBase64))?;
+        let bytes = data
+            .and_then(|bytes| bytes.ok())
+            .ok_or_else(|| refuse(AdmitErrorKind::InvalidBase64))?;
         if AttachmentId::of(&bytes) != id {
             return Err(EngineError::AlteredObject(id));
         }

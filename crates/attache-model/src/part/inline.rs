@@ -38,7 +38,8 @@ impl InlinePart {
     /// What the row turns out to hold.
     pub fn content(&self) -> InlineContent<'_> {
         let mime = self.field("mime").or_else(|| self.field("media_type"));
-        let (data, url) = (self.field("data"), self.field("url"));
+        let data = self.field("data");
+        let url = self.field("url");
         // The scheme is judged as it would be sent, with hidden characters gone.
         let start = essence(&displayable(url.unwrap_or_default(), 32));
         let in_url =

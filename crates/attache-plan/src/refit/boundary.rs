@@ -7,7 +7,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use attache_admit::{Refusal, map_in_order};
+use attache_admit::{AdmitErrorKind, map_in_order};
 use attache_wire::{Outline, Route};
 
 use super::images::CleanImage;
@@ -26,8 +26,8 @@ pub(super) enum Treatment {
     Withheld(String),
 }
 
-impl From<Result<Arc<CleanImage>, Refusal>> for Treatment {
-    fn from(outcome: Result<Arc<CleanImage>, Refusal>) -> Self {
+impl From<Result<Arc<CleanImage>, AdmitErrorKind>> for Treatment {
+    fn from(outcome: Result<Arc<CleanImage>, AdmitErrorKind>) -> Self {
         outcome.map_or_else(
             |refusal| Self::Withheld(format!("it cannot be decoded: {refusal}")),
             Self::Shown,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use attache_admit::{Foreign, Refusal, uri};
+use attache_admit::{AdmitErrorKind, ConvertibleFormat, uri};
 use attache_image::{Changes, Format, ImageError, ImageRequestPolicy, Policy, Size};
 use attache_wire::InlineImage;
 use quick_cache::Weighter;
@@ -27,7 +27,7 @@ pub(super) struct CleanImage {
     pub cut_short: bool,
 }
 
-type Outcome = Result<Arc<CleanImage>, Refusal>;
+type Outcome = Result<Arc<CleanImage>, AdmitErrorKind>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
@@ -73,15 +73,16 @@ impl Images {
         outcome
     }
 
-    fn decode(&self, image: &InlineImage<'_>) -> Result<Vec<u8>, Refusal> {
-        let text = image.data().ok_or(Refusal::InvalidBase64)?;
+    fn decode(&self, image: &InlineImage<'_>) -> Result<Vec<u8>, AdmitErrorKind> {
+        let text = image.data().ok_or(AdmitErrorKind::InvalidBase64)?;
         let limit = self.admission.max_source_bytes;
         let bytes = if image.is_url() {
             uri::decode_data(&text, limit)
         } else {
             uri::decode_any_base64(&text, limit)
         }?;
-        Foreign::sniff(&bytes).map_or(Ok(bytes), |format| Err(Refusal::Foreign(format)))
+        ConvertibleFormat::sniff(&bytes)
+            .map_or(Ok(bytes), |format| Err(AdmitErrorKind::NeedsConversion(format)))
     }
 
     fn admit(&self, bytes: &[u8], policy: ImageRequestPolicy) -> Result<CleanImage, ImageError> {

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use attache_image::{Converted, Normalized, Size};
 use memchr::memmem;
 
-use super::{ConvertError, Workshop, failed};
-use crate::admit::{Foreign, Rules};
-use crate::error::Refusal;
+use super::{ConvertError, ConverterFolder, failed};
+use crate::admit::Rules;
+use crate::convertible::ConvertibleFormat;
+use crate::error::AdmitErrorKind;
 
 /// libheif's command has had two names.
 const LIBHEIF: [&[&str]; 2] =
@@ -18,10 +19,10 @@ const MAX_OUTPUT_BYTES: u64 = 512 << 20;
 
 /// Gives the first picture, and whether there are more.
 pub(super) fn convert(
-    format: Foreign,
+    format: ConvertibleFormat,
     bytes: &[u8],
     rules: &Rules,
-) -> Result<(Normalized, bool), Refusal> {
+) -> Result<(Normalized, bool), AdmitErrorKind> {
     // Properties come before the pixels, in which any four bytes may occur by chance.
     let properties = &bytes[..memmem::find(bytes, b"mdat").unwrap_or(bytes.len())];
     memmem::find_iter(properties, b"\0\0\0\x14ispe")
@@ -33,15 +34,17 @@ pub(super) fn convert(
             )
         })?;
 
-    let workshop =
-        Workshop::new(if format == Foreign::Avif { "in.avif" } else { "in.heic" }, bytes)?;
-    let output = workshop.path().join("out.png");
+    let folder = ConverterFolder::new(
+        if format == ConvertibleFormat::Avif { "in.avif" } else { "in.heic" },
+        bytes,
+    )?;
+    let output = folder.path().join("out.png");
     let run = |words: &[&str]| {
         let fill = |word: &&str| {
-            word.replace("{input}", &workshop.input.to_string_lossy())
+            word.replace("{input}", &folder.input.to_string_lossy())
                 .replace("{output}", &output.to_string_lossy())
         };
-        workshop.run(format, &words.iter().map(fill).map(OsString::from).collect::<Vec<_>>())
+        folder.run(format, &words.iter().map(fill).map(OsString::from).collect::<Vec<_>>())
     };
     let configured: Vec<_> = rules.conversion.heif_command.iter().map(String::as_str).collect();
     let is_sips =
@@ -55,10 +58,10 @@ pub(super) fn convert(
     }?;
 
     let has_more = !output.exists();
-    let output = if has_more { workshop.path().join("out-1.png") } else { output };
+    let output = if has_more { folder.path().join("out-1.png") } else { output };
     let length = output.metadata().map_err(|_| failed("the converter wrote no picture"))?.len();
     if length > MAX_OUTPUT_BYTES {
-        return Err(Refusal::SourceTooLarge { bytes: length, limit: MAX_OUTPUT_BYTES });
+        return Err(AdmitErrorKind::SourceTooLarge { bytes: length, limit: MAX_OUTPUT_BYTES });
     }
     // libheif, which nearly every converter uses, turns the pixels yet may copy the tag. It also
     // leaves colour code points behind.

@@ -10,12 +10,13 @@ use attache_image::Converted;
 use attache_model::{Code, Notice};
 use serde::{Deserialize, Serialize};
 
-use super::{ConvertError, Workshop, failed};
-use crate::admit::{About, Admitted, Admitter, Foreign};
-use crate::error::Refusal;
+use super::{ConvertError, ConverterFolder, failed};
+use crate::admit::details::AttachmentDetails;
+use crate::admit::{Admitted, Admitter};
+use crate::convertible::ConvertibleFormat;
+use crate::error::AdmitErrorKind;
 
-/// The most pages of one attachment.
-pub const MAX_PAGES: usize = 10;
+pub use crate::convertible::MAX_PAGES;
 
 /// The pages to render.
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,14 +56,14 @@ pub struct Page {
 
 impl Job {
     /// The numbers of the pages to render, in a document of `total` pages.
-    pub fn select(&self, total: usize) -> Result<RangeInclusive<usize>, Refusal> {
+    pub fn select(&self, total: usize) -> Result<RangeInclusive<usize>, AdmitErrorKind> {
         let Self { first, last, .. } = *self;
         let pages = first..=last.unwrap_or(total).min(total);
         match pages.clone().count() {
             count if count == 0 || first == 0 => {
                 let range =
                     format!("{first}-{}", last.map(|last| last.to_string()).unwrap_or_default());
-                Err(Refusal::InvalidRange { range, count: total, unit: "pages" })
+                Err(AdmitErrorKind::InvalidRange { range, count: total, unit: "pages" })
             }
             count if count > MAX_PAGES => Err(ConvertError::TooManyPages { first, count }.into()),
             _ => Ok(pages),
@@ -76,35 +77,40 @@ impl Job {
 }
 
 impl Admitter {
-    pub(super) fn admit_pdf(&self, bytes: &[u8], about: &About) -> Result<Admitted, Refusal> {
+    pub(super) fn admit_pdf(
+        &self,
+        bytes: &[u8],
+        details: &AttachmentDetails,
+    ) -> Result<Admitted, AdmitErrorKind> {
         let mut command = self.rules.conversion.pdf_command.clone();
         if command.is_empty() {
-            return Err(ConvertError::NoConverter(Foreign::Pdf).into());
+            return Err(ConvertError::NoConverter(ConvertibleFormat::Pdf).into());
         }
-        let workshop = Workshop::new("in.pdf", bytes)?;
-        let (first, last) = about.lines.map_or((1, None), |range| (range.start, range.end));
-        let job = Job { input: workshop.input.clone(), first, last };
+        let folder = ConverterFolder::new("in.pdf", bytes)?;
+        let (first, last) = details.lines.map_or((1, None), |range| (range.start, range.end));
+        let job = Job { input: folder.input.clone(), first, last };
         command.push(OsString::from(serde_json::to_string(&job).map_err(failed)?));
-        let reply = workshop.run(Foreign::Pdf, &command)?.stdout;
+        let reply = folder.run(ConvertibleFormat::Pdf, &command)?.stdout;
         let (total, pages) = match serde_json::from_slice(&reply).map_err(failed)? {
             Outcome::Opened { total, pages } => (total, pages),
             Outcome::Encrypted => return Err(ConvertError::Encrypted.into()),
             Outcome::Damaged => return Err(ConvertError::Damaged.into()),
         };
 
-        let (mut document, name) = (Admitted::default(), about.display_name("document"));
+        let mut document = Admitted::default();
+        let name = details.display_name("document");
         for (number, page) in job.select(total)?.zip(pages) {
-            let about = |what: &str| {
-                let description = about
+            let details = |what: &str| {
+                let description = details
                     .description
                     .iter()
                     .cloned()
                     .chain([format!("{what} {number} of {total}")]);
-                About {
+                AttachmentDetails {
                     name: Some(name.clone()),
                     description: Some(description.collect::<Vec<_>>().join("; ")),
                     lines: None,
-                    ..about.clone()
+                    ..details.clone()
                 }
             };
             let picture = std::fs::read(job.picture(number))?;
@@ -115,8 +121,8 @@ impl Admitter {
             )?;
             let has_text = !page.text.trim().is_empty() && !self.options.images_only;
             let text =
-                match has_text.then(|| self.admit_text(&page.text, about("the text of page"))) {
-                    Some(Err(refusal @ Refusal::TextTooLarge { .. })) => {
+                match has_text.then(|| self.admit_text(&page.text, details("the text of page"))) {
+                    Some(Err(refusal @ AdmitErrorKind::TextTooLarge { .. })) => {
                         let message =
                             format!("page {number} of {name} goes without its text: {refusal}");
                         document.notices.push(Notice::new(Code::PageIncomplete, message));
@@ -124,7 +130,8 @@ impl Admitter {
                     }
                     text => text.transpose()?,
                 };
-            document.extend(Admitted::image(image, bytes.len() as u64, about("page")).into_page());
+            document
+                .extend(Admitted::image(image, bytes.len() as u64, details("page")).into_page());
             document.extend(text.unwrap_or_default());
             if !page.is_complete {
                 let message =

@@ -1,0 +1,55 @@
+//! What travels with an attachment's bytes.
+
+use attache_model::{
+    DisplayName, Extent, MAX_DESCRIPTION_CHARS, Part, TextKind, TextPart, displayable,
+};
+
+use crate::range::LineRange;
+use crate::source::Attachment;
+
+/// What is known of an attachment besides its bytes.
+#[derive(Debug, Clone, Default)]
+pub(super) struct AttachmentDetails {
+    pub(super) name: Option<DisplayName>,
+    pub(super) path: Option<String>,
+    pub(super) description: Option<String>,
+    pub(super) lines: Option<LineRange>,
+    pub(super) piped: bool,
+    pub(super) from_clipboard: bool,
+}
+
+impl AttachmentDetails {
+    pub(super) fn new(attachment: &Attachment) -> Self {
+        let description =
+            attachment.description.as_deref().map(|text| displayable(text, MAX_DESCRIPTION_CHARS));
+        Self {
+            name: attachment.name.as_deref().map(DisplayName::new),
+            description: description.filter(|text| !text.is_empty()),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn display_name(&self, fallback: &str) -> DisplayName {
+        self.name
+            .clone()
+            .unwrap_or_else(|| DisplayName::new(if self.piped { "stdin" } else { fallback }))
+    }
+
+    pub(super) fn is_named_like_image(&self) -> bool {
+        let name =
+            self.name.as_ref().map(|name| name.as_str().to_ascii_lowercase()).unwrap_or_default();
+        [".png", ".jpg", ".jpeg", ".gif", ".webp"].iter().any(|extension| name.ends_with(extension))
+    }
+
+    pub(super) fn text(self, kind: TextKind, text: String, extent: Option<Extent>) -> Part {
+        let name = self.display_name("text");
+        Part::File(TextPart {
+            kind,
+            name,
+            path: self.path,
+            description: self.description,
+            extent,
+            text,
+        })
+    }
+}
