@@ -1,8 +1,7 @@
-//! Content blocks on their way in. ACP and MCP share their shape, and all pass the one admission.
+//! Content blocks on their way in. All pass the one admission.
 
 use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource, ResourceLink};
 use attache_engine::content::{Admitted, Admitter, Attachment, Code, Link, Part, Report, Source};
-use percent_encoding::percent_decode_str;
 
 /// Admits a block that the user chose. A `file:` link is read.
 pub(crate) fn admit_from_user(
@@ -20,7 +19,7 @@ pub(crate) fn admit_from_user(
 }
 
 /// Admits a block. No link is followed.
-pub(crate) fn admit(block: ContentBlock, admitter: &Admitter) -> Result<Admitted, Report> {
+fn admit(block: ContentBlock, admitter: &Admitter) -> Result<Admitted, Report> {
     let (source, uri) = match block {
         ContentBlock::Text(text) => return Ok(Admitted::default().with_text(&text.text)),
         ContentBlock::ResourceLink(ResourceLink {
@@ -54,17 +53,7 @@ pub(crate) fn admit(block: ContentBlock, admitter: &Admitter) -> Result<Admitted
         },
         _ => return Err(unsupported()),
     };
-    let uri = uri.filter(|uri| !uri.starts_with("data:")).unwrap_or_default();
-    let (address, fragment) =
-        uri.split_once('#').map_or((&*uri, None), |(address, fragment)| (address, Some(fragment)));
-    let path = address.split('?').next().unwrap_or_default().trim_start_matches("file://");
-    let name =
-        (!path.is_empty()).then(|| percent_decode_str(path).decode_utf8_lossy().into_owned());
-    Ok(admitter.admit(Attachment {
-        source,
-        name,
-        description: fragment.map(|lines| format!("selection {lines}")),
-    })?)
+    Ok(admitter.admit(Attachment::embedded(source, &uri.unwrap_or_default()))?)
 }
 
 fn unsupported() -> Report {

@@ -8,6 +8,7 @@ use agent_client_protocol::v1::schema::{
 };
 use attache_engine::content::wire::ToolCall;
 use attache_engine::{Engine, SessionId};
+use attache_tools::mcp::Permission;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::updates;
@@ -16,13 +17,6 @@ use crate::updates;
 pub(crate) struct Editor {
     connection: ConnectionTo<Client>,
     barriers: mpsc::UnboundedSender<oneshot::Sender<()>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Permission {
-    Once,
-    Always,
-    Refused,
 }
 
 impl Editor {
@@ -66,7 +60,7 @@ impl Editor {
         let _ = passed.await;
     }
 
-    pub(crate) async fn ask_permission(&self, session: &SessionId, call: &ToolCall) -> Permission {
+    pub(crate) async fn ask_permission(self, session: SessionId, call: ToolCall) -> Permission {
         self.flush().await;
         let options = vec![
             PermissionOption::new("allow_once", "Allow", PermissionOptionKind::AllowOnce),

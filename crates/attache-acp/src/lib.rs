@@ -3,6 +3,7 @@
 
 mod blocks;
 mod editor;
+mod errors;
 mod mcp;
 mod sessions;
 mod updates;
@@ -15,10 +16,11 @@ use agent_client_protocol::v1::schema::{
     ListSessionsRequest, LoadSessionRequest, NewSessionRequest, PromptCapabilities, PromptRequest,
     SessionCapabilities, SessionListCapabilities, SetSessionConfigOptionRequest,
 };
-use agent_client_protocol::{Agent, Error, Stdio, on_receive_notification, on_receive_request};
+use agent_client_protocol::{Agent, Stdio, on_receive_notification, on_receive_request};
 use attache_engine::Engine;
 use attache_engine::content::{Code, Report};
 
+use self::errors::rpc_error;
 use self::sessions::Sessions;
 
 /// Answers a request from a task of its own, so that a slow one never keeps a cancellation or a
@@ -103,14 +105,4 @@ fn capabilities() -> InitializeResponse {
         .session_capabilities(SessionCapabilities::new().list(SessionListCapabilities::new()));
     let name = Implementation::new("attache", env!("CARGO_PKG_VERSION")).title("Attaché");
     InitializeResponse::new(ProtocolVersion::V1).agent_capabilities(capabilities).agent_info(name)
-}
-
-/// Editors show the message, so it carries the hint too. The data is the typed error.
-fn rpc_error(report: Report) -> Error {
-    let code = match report.code.as_str() {
-        _ if report.code == Code::NotFound => -32002,
-        code if code.starts_with("provider_") || code.ends_with("_unavailable") => -32603,
-        _ => -32602,
-    };
-    Error::new(code, format!("{}; {}", report.message, report.hint)).data(serde_json::json!(report))
 }

@@ -15,7 +15,7 @@ use attache_engine::{
 use tokio_util::sync::CancellationToken;
 
 use crate::editor::Editor;
-use crate::mcp::Servers;
+use crate::mcp::SessionServers;
 use crate::{blocks, updates};
 
 const MODEL_OPTION: &str = "model";
@@ -32,7 +32,7 @@ struct Open {
     session: Session,
     workspace: Arc<Workspace>,
     model: Option<String>,
-    servers: Arc<Servers>,
+    servers: Arc<SessionServers>,
     /// Cancels the prompts that have come since the last cancellation.
     cancel: CancellationToken,
 }
@@ -177,7 +177,7 @@ impl Sessions {
 
     pub(crate) async fn close(&self) {
         let open = std::mem::take(&mut *lock(&self.open));
-        futures_util::future::join_all(open.values().map(|open| open.servers.stop())).await;
+        futures_util::future::join_all(open.values().map(|open| open.servers.running.stop())).await;
     }
 
     async fn answer(&self, open: &Open, blocks: Vec<ContentBlock>) -> Result<StopReason, Report> {
@@ -185,8 +185,9 @@ impl Sessions {
         let id = &open.session.id;
         let workspace = open.workspace.clone();
         let prepare = async {
-            tokio::join!(engine.blocking(move |_| admit(blocks, &workspace)), open.servers.ready())
-                .0
+            let admission = engine.blocking(move |_| admit(blocks, &workspace));
+            let (prompt, ()) = tokio::join!(admission, open.servers.ready());
+            prompt
         };
         let Some(prompt) = open.cancel.run_until_cancelled(prepare).await else {
             return Ok(StopReason::Cancelled);
@@ -213,9 +214,13 @@ impl Sessions {
         servers: Vec<acp::McpServer>,
     ) -> Result<Open, Report> {
         let workspace = self.engine.workspace(&session)?;
-        let servers =
-            Servers::start(servers, editor.clone(), session.id.clone(), workspace.admitter.clone());
-        self.engine.lend_tools(&session.id, servers.clone());
+        let servers = Arc::new(SessionServers::start(
+            servers,
+            editor.clone(),
+            session.id.clone(),
+            workspace.admitter.clone(),
+        ));
+        self.engine.lend_tools(&session.id, servers.running.clone());
         let open =
             Open { session, workspace, model: None, servers, cancel: CancellationToken::new() };
         if let Some(earlier) = lock(&self.open).insert(open.session.id.clone(), open.clone()) {

@@ -1,8 +1,5 @@
 //! Runs another program within a time and an output limit, and leaves nothing of it behind.
 
-#[cfg(unix)]
-mod watchdog;
-
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -12,7 +9,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 #[cfg(unix)]
-use self::watchdog::Watchdog;
+use crate::watchdog::Watchdog;
 
 const MAX_DIAGNOSTIC_BYTES: u64 = 16 << 10;
 

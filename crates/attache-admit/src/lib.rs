@@ -12,6 +12,8 @@ mod parallel;
 mod range;
 mod source;
 mod stored;
+#[cfg(unix)]
+mod watchdog;
 
 pub use admit::{
     Admitted, Admitter, Conversion, Loaded, Options, Oversize, Rules, TextLimits, pdf,
@@ -24,3 +26,5 @@ pub use parallel::map_in_order;
 pub use range::LineRange;
 pub use source::{Attachment, Deny, PasteContext, Project, Source, mention_of, unix_newlines, uri};
 pub use stored::read_checked;
+#[cfg(unix)]
+pub use watchdog::Watchdog;

@@ -11,6 +11,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use attache_model::displayable;
+use percent_encoding::percent_decode_str;
 
 use crate::range::LineRange;
 
@@ -102,7 +103,26 @@ impl Attachment {
         }
     }
 
-    /// Gives it a name.
+    /// Bytes that a client sent with the URI of where they came from. The URI gives the name, and its
+    /// fragment says which selection this is. It is never fetched.
+    pub fn embedded(source: Source, uri: &str) -> Self {
+        if uri.starts_with("data:") {
+            return source.into();
+        }
+        let (address, fragment) = match uri.split_once('#') {
+            Some((address, fragment)) => (address, Some(fragment)),
+            None => (uri, None),
+        };
+        let path = address.split('?').next().unwrap_or_default().trim_start_matches("file://");
+        let name = percent_decode_str(path).decode_utf8_lossy().into_owned();
+        Self {
+            source,
+            name: Some(name).filter(|name| !name.is_empty()),
+            description: fragment.map(|lines| format!("selection {lines}")),
+        }
+    }
+
+    /// Has the model and the user see `name` in place of its file name.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }

@@ -6,6 +6,7 @@
 
 mod context;
 mod failure;
+pub mod mcp;
 mod named;
 mod output;
 mod read;
