@@ -1,33 +1,49 @@
 //! From a file to a request that the provider accepts.
 //!
 //! ```
-//! use attache_content::{Admitter, Assembler, Attachment, Conversation, Layout, Rules, Store};
 //! use attache_content::wire::Catalogue;
+//! use attache_content::{Attachment, Packer};
 //!
 //! # let folder = tempfile::tempdir()?;
-//! # let project = folder.path();
-//! # std::fs::write(project.join("photo.jpg"), attache_testkit::images::photo_jpeg(2400, 1800))?;
-//! let admitter = Admitter::new(project, Rules::default())?;
-//! let prompt = admitter.prompt("What is this?", vec![Attachment::path(project.join("photo.jpg"))])?;
-//! let store = Store::new(project.join("store"));
-//! prompt.publish(&store)?;
-//!
+//! # let photo = folder.path().join("photo.jpg");
+//! # std::fs::write(&photo, attache_testkit::images::photo_jpeg(2400, 1800))?;
 //! let route = Catalogue::builtin().route("anthropic/claude-sonnet-5-6")?;
-//! let assembler = Assembler::new(&store, &admitter.rules().image, &route);
-//! let request = assembler.assemble(&Conversation::of(prompt.parts), &Layout::default())?;
+//! let packer = Packer::new(".")?;
+//! let request = packer.request(&route, "What is this?", vec![Attachment::path(photo)])?;
 //! // Post `request.body` to `route.endpoint()` with `route.request_headers(Some(key))`.
-//! assert!(request.body.len() as u64 <= route.limits.max_request_bytes);
+//! # assert_eq!(request.images.len(), 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Data moves one way. An [`Admitter`] reads each [`Attachment`] and yields typed [`Part`]s; a
-//! [`Store`] keeps their images; an [`Assembler`] plans a [`Conversation`] of such parts against a
+//! A [`Packer`] joins three steps, which also work apart. An [`Admitter`] reads each [`Attachment`]
+//! and yields typed [`Part`]s. An [`ObjectStore`] keeps their images: a [`MemoryStore`], a [`Store`]
+//! on disk, or one of yours. An [`Assembler`] plans a [`Conversation`] of such parts against a
 //! route's limits and writes the body. Nothing here prints, reads the environment or needs a
 //! network, a database or an async runtime.
 
-pub use attache_admit::*;
+mod packer;
+
+pub use attache_admit::{
+    AdmitError, AdmitErrorKind, Admitted, Admitter, Attachment, CONVERSION_TIMEOUT, Conversion,
+    ConvertError, ConvertibleFormat, Deny, HelperOutput, LineRange, Loaded, Options, Oversize,
+    PasteContext, PathIndex, Project, Rules, Source, TextLimits, map_in_order, mention_of, pdf,
+    rank, read_checked, run_helper, unix_newlines, uri,
+};
 pub use attache_image as image;
-pub use attache_model::*;
-pub use attache_plan::*;
-pub use attache_store::*;
+pub use attache_model::{
+    Answer, AttachmentId, Changes, Code, Conversation, DisplayName, Entry, Explain, Extent, Format,
+    ImagePart, ImageRef, InlineContent, InlinePart, Link, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS,
+    Message, NamedId, Notice, Origin, Output, OutputKind, Part, Position, Reference, Remedy,
+    Report, Role, Size, Stop, TextKind, TextPart, ToolCall, ToolSpec, Unit, Usage, declared_format,
+    displayable, essence, human_bytes, printable,
+};
+pub use attache_plan::{
+    Adjustments, Assembled, Assembler, Attempts, Concessions, Layout, MAX_REPLANS, Receipt,
+    Refitted, Refitter, RequestError, SentImage, context_of, plan, text_tokens,
+};
+pub use attache_store::{
+    MemoryStore, ObjectStore, Staged, Store, StoreError, StoredFile, Unpublished,
+    create_private_dir,
+};
 pub use attache_wire as wire;
+pub use packer::Packer;

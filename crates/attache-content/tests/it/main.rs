@@ -7,6 +7,7 @@ mod files;
 mod inline;
 mod mentions;
 mod names;
+mod packer;
 mod pastes;
 mod refits;
 mod requests;
