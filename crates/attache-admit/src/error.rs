@@ -16,12 +16,12 @@ pub use self::convert::ConvertError;
 /// A refusal, and the attachment that it concerns.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{attachment}: {reason}")]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct AdmitError {
     /// The attachment as the user named it.
     pub attachment: String,
     /// Its place in the list that it was admitted with.
     pub index: usize,
-    /// What is wrong with it.
     pub reason: AdmitErrorKind,
 }
 

@@ -15,10 +15,9 @@ const MAX_DIAGNOSTIC_BYTES: u64 = 16 << 10;
 
 /// What a helper program did.
 #[derive(Debug)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct HelperOutput {
-    /// How it ended.
     pub status: ExitStatus,
-    /// Its standard output.
     pub stdout: Vec<u8>,
     /// The start of its standard error.
     pub stderr: String,

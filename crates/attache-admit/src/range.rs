@@ -2,8 +2,8 @@
 
 /// One-based, inclusive lines. Admission refuses a range that is empty or starts past the end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct LineRange {
-    /// The first line.
     pub start: usize,
     /// The last line, or `None` for the end of the file.
     pub end: Option<usize>,

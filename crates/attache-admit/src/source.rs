@@ -23,8 +23,8 @@ pub use self::project::Project;
 
 /// Something to attach, not yet read.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Attachment {
-    /// Where its bytes are.
     pub source: Source,
     /// What to call it, in place of its file name.
     pub name: Option<String>,
@@ -34,40 +34,36 @@ pub struct Attachment {
 
 /// Where an attachment's bytes are.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub enum Source {
     /// A file that the user named, anywhere. With a trailing `/`, a folder to list.
     Path {
         /// Absolute, or relative to the working directory.
         path: PathBuf,
-        /// The lines to keep.
         lines: Option<LineRange>,
     },
     /// A file that must lie inside the project. With a trailing `/`, a folder to list.
     ProjectPath {
         /// Relative to the project root.
         path: PathBuf,
-        /// The lines to keep.
         lines: Option<LineRange>,
     },
     /// A `file:` or `data:` URL. No other is ever fetched.
     Url(String),
     /// Bytes in hand, such as the clipboard's.
     Bytes {
-        /// The contents.
         bytes: Vec<u8>,
         /// The media type that came with them. An image type must agree with the bytes.
         declared: Option<String>,
     },
     /// A clipboard's picture. BMP and TIFF are taken too, since they are only its transport.
     Clipboard {
-        /// The contents.
         bytes: Vec<u8>,
         /// The media type that it was offered as, which must agree with the bytes.
         declared: String,
     },
     /// Base64 text, whose length is checked before it is decoded.
     Base64 {
-        /// The contents.
         data: String,
         /// As for [`Source::Bytes`].
         declared: Option<String>,

@@ -6,20 +6,19 @@ use serde_json::Value;
 /// One answer of a model. Every tool call in it has an id.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Answer {
     /// Its text, reasoning and tool calls, in order.
     pub outputs: Vec<Output>,
-    /// What it cost.
     pub usage: Usage,
-    /// Why it ended.
     pub stop: Stop,
 }
 
 /// A piece of an answer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Output {
-    /// What it is.
     #[serde(flatten)]
     pub kind: OutputKind,
     /// Opaque data, such as a signature, that the same route wants back with this piece. It is
@@ -28,16 +27,14 @@ pub struct Output {
     pub replay: Option<Value>,
 }
 
-/// The kinds of [`Output`].
+/// The things that a model can say.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub enum OutputKind {
     /// Part of the answer.
-    Text {
-        /// The words.
-        text: String,
-    },
+    Text { text: String },
     /// The model's thinking, or a summary of it.
     Reasoning {
         /// The words, which may be none.
@@ -50,10 +47,10 @@ pub enum OutputKind {
 /// A model's request to run a tool.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct ToolCall {
     /// What its result refers to it by.
     pub id: String,
-    /// The tool.
     pub name: String,
     /// JSON text, as the model wrote it.
     pub arguments: String,

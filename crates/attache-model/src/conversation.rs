@@ -12,8 +12,8 @@ use crate::reference::AttachmentId;
 
 /// All that a request is assembled from.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Conversation {
-    /// The system prompt.
     pub system: String,
     /// What the model may call.
     pub tools: Vec<ToolSpec>,
@@ -47,13 +47,13 @@ pub struct ToolSpec {
 /// A message in its place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Entry {
     /// Its sequence number, from 1. It never changes.
     pub seq: u64,
     /// Whether it belongs to a turn that the provider rejected. Its attachments are not replayed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
-    /// What was said.
     #[serde(flatten)]
     pub message: Message,
 }
@@ -76,17 +76,14 @@ impl Entry {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "role", rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub enum Message {
     /// A prompt.
-    User {
-        /// Its attachments and words.
-        parts: Vec<Part>,
-    },
+    User { parts: Vec<Part> },
     /// An answer.
     Assistant {
         /// The `provider/model` that gave it. No other route is sent its signed reasoning.
         model: String,
-        /// What it said.
         #[serde(flatten)]
         reply: Answer,
     },
@@ -94,14 +91,11 @@ pub enum Message {
     Tool {
         /// The call that it answers.
         call_id: String,
-        /// Its output.
         parts: Vec<Part>,
-        /// Whether the call failed.
         is_error: bool,
     },
     /// What stands in for all earlier messages.
     Summary {
-        /// The summary.
         text: String,
         /// The sequence number of the last message that it covers.
         through: u64,

@@ -28,7 +28,7 @@ impl DisplayName {
         }
     }
 
-    /// The name.
+    /// The cleaned name, safe to show.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -21,12 +21,10 @@ pub const MAX_DESCRIPTION_CHARS: usize = 1024;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub enum Part {
     /// The words of the user or tool.
-    Text {
-        /// Those words.
-        text: String,
-    },
+    Text { text: String },
     /// An admitted image.
     Image(ImagePart),
     /// An attached text file, directory listing or piped input.
@@ -34,10 +32,7 @@ pub enum Part {
     /// Something that is named but never fetched.
     Link(Link),
     /// A file part that was imported with its bytes inline, kept as it was written.
-    Inline {
-        /// That part.
-        row: InlinePart,
-    },
+    Inline { row: InlinePart },
 }
 
 /// An admitted image, by reference.
@@ -68,12 +63,12 @@ pub struct ImagePart {
 /// What an image was before admission.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Origin {
     /// Its size, once upright.
     pub size: Size,
     /// The length of its file.
     pub bytes: u64,
-    /// What admission did.
     pub changes: Changes,
 }
 

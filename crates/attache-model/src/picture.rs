@@ -71,10 +71,9 @@ impl fmt::Display for Format {
 /// A width and height in pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Size {
-    /// Columns.
     pub width: u32,
-    /// Rows.
     pub height: u32,
 }
 
@@ -84,7 +83,7 @@ impl Size {
         Self { width, height }
     }
 
-    /// The area.
+    /// Width times height, which cannot overflow.
     pub fn pixels(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }

@@ -85,10 +85,10 @@ pub enum Role {
 
 /// One of the stored objects that a part needs, of whatever kind.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Reference<'a> {
     /// What the object is to the part.
     pub role: Role,
-    /// The object's digest.
     pub id: AttachmentId,
     /// The attachment's name, for messages.
     pub name: &'a DisplayName,
@@ -102,10 +102,9 @@ pub struct Reference<'a> {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct ImageRef {
-    /// The object's digest.
     pub id: AttachmentId,
-    /// What to call it.
     #[serde(default)]
     pub filename: DisplayName,
     /// PNG or JPEG.

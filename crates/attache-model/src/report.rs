@@ -78,10 +78,10 @@ impl<E: Explain> From<E> for Report {
 /// Something that was done on the user's behalf and that they should know of.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Notice {
     /// The stable name that programs match on.
     pub code: Code,
-    /// What happened.
     pub message: String,
 }
 

@@ -10,8 +10,8 @@ use crate::stored::read_checked;
 
 /// Admitted content whose images are still in memory. Nothing is stored until [`Self::publish`].
 #[derive(Debug, Clone, Default)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Admitted {
-    /// The parts, in order.
     pub parts: Vec<Part>,
     /// What the user should be told.
     pub notices: Vec<Notice>,

@@ -10,8 +10,8 @@ const MAX_PASTE_BYTES: usize = 64 << 10;
 
 /// What a pasted path is relative to.
 #[derive(Debug, Clone, Default)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct PasteContext {
-    /// The working directory.
     pub cwd: PathBuf,
     /// What `~` stands for.
     pub home: Option<PathBuf>,

@@ -11,10 +11,9 @@ use crate::reference::AttachmentId;
 /// Attached text, within the text limits.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct TextPart {
-    /// What it is.
     pub kind: TextKind,
-    /// What to call it.
     pub name: DisplayName,
     /// Where it lies in the project, if it does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -29,7 +28,7 @@ pub struct TextPart {
     pub text: String,
 }
 
-/// The kinds of attached text.
+/// What attached text was read from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]

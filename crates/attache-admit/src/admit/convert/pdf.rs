@@ -20,8 +20,8 @@ pub use crate::convertible::MAX_PAGES;
 
 /// The pages to render.
 #[derive(Debug, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct Job {
-    /// The document.
     pub input: PathBuf,
     /// The first page, counted from 1.
     pub first: usize,
