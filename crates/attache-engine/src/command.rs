@@ -3,9 +3,7 @@
 use attache_content::{Admitted, Admitter, Attachment, Options};
 use serde::{Deserialize, Serialize};
 
-use crate::db::Result;
-use crate::engine::Workspace;
-use crate::error::EngineError;
+use crate::error::Result;
 
 /// A prompt template.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,16 +96,5 @@ impl Command {
         }
         pieces.push(Piece::Literal(&self.template[literal_from..]));
         pieces
-    }
-}
-
-impl Workspace {
-    /// The command of this name.
-    pub fn command(&self, name: &str) -> Result<&Command> {
-        let unknown = || EngineError::NoCommand {
-            name: name.to_owned(),
-            known: self.commands.keys().cloned().collect(),
-        };
-        self.commands.get(name).ok_or_else(unknown)
     }
 }

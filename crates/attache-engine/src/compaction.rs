@@ -1,15 +1,20 @@
 //! Summarises older history for the model. The record itself never changes.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
-use attache_content::wire::{Block, Cause, Failure, Message as WireMessage, Request, Route, Stop};
+use attache_content::wire::{
+    Block, Cause, Failure, Message as WireMessage, Reply, Request, Route, Stop,
+};
 use attache_content::{Assembled, Code, Conversation, Entry, Message, NamedId, Notice, context_of};
+use attache_provider::{Progress, ProviderError, Providers};
+use rusqlite::Connection;
 
-use crate::db::{Result, history};
-use crate::engine::Engine;
-use crate::error::EngineError;
+use crate::bus::EventBus;
+use crate::db::{Database, history};
+use crate::error::Result;
+use crate::event::EventKind;
 use crate::id::SessionId;
-use crate::provider::failed;
 
 const THRESHOLD_PERCENT: u64 = 80;
 /// At three to four bytes a token, this much transcript fills about half of the context.
@@ -39,105 +44,45 @@ pub(crate) fn is_nearly_full(
     request.tokens.max(counted.unwrap_or(0)) > context_of(route) / 100 * THRESHOLD_PERCENT
 }
 
-/// Which refusals of a request compaction would answer. It turns images into labels, so it is not
-/// tried for a claim about the context that our own estimate does not bear out.
-pub(crate) fn is_worth_compacting(
-    route: &Route,
-    request: &Assembled,
-) -> impl Fn(&Cause) -> bool + use<> {
-    let costs_no_image = request.images.iter().all(|image| image.is_current);
-    let is_half_full = request.tokens > context_of(route) / 2;
-    let image_bytes: usize = request.images.iter().map(|image| image.bytes.len()).sum();
-    let is_mostly_text = image_bytes * 3 < request.body.len();
-    move |cause| match cause {
-        Cause::ContextLength => costs_no_image || is_half_full,
-        Cause::BodyTooLarge => is_mostly_text,
+/// Whether compaction would answer a refusal. It turns images into labels, so it is not tried for a
+/// claim about the context that our own estimate does not bear out.
+pub(crate) fn is_worth_compacting(route: &Route, refused: &Assembled, cause: &Cause) -> bool {
+    match cause {
+        Cause::ContextLength => {
+            let costs_no_image = refused.images.iter().all(|image| image.is_current);
+            costs_no_image || refused.tokens > context_of(route) / 2
+        }
+        Cause::BodyTooLarge => {
+            let image_bytes: usize = refused.images.iter().map(|image| image.bytes.len()).sum();
+            image_bytes * 3 < refused.body.len()
+        }
         _ => false,
     }
 }
 
-impl Engine {
-    /// Replaces all that has been answered in an idle session with a summary, in future requests.
-    /// Gives a notice that says so, or `None` if there was nothing to summarise.
-    pub async fn compact(
-        &self,
-        session: &SessionId,
-        model: Option<&str>,
-    ) -> Result<Option<Notice>> {
-        let id = session.clone();
-        let claim = self.blocking(move |engine| {
-            Ok::<_, EngineError>((engine.session(&id)?, engine.try_lock(&id)?))
-        });
-        let (session, lock) = claim.await?;
-        let _lock = lock.ok_or_else(|| EngineError::Busy(session.id.clone()))?;
-        let notice = self.summarise(&session.id, &self.route(model, Some(&session))?, None).await?;
-        Ok(notice.inspect(|notice| self.notify(&session.id, notice.clone())))
-    }
+#[derive(Clone)]
+pub(crate) struct Compactor {
+    pub db: Arc<Database>,
+    pub providers: Arc<Providers>,
+    pub bus: Arc<EventBus>,
+}
 
-    /// The caller holds the session's lock. Nothing from `turn_start` on is summarised.
+impl Compactor {
+    /// Gives a notice if there was anything to summarise. Nothing from `turn_start` on is. The caller
+    /// holds the session's lock.
     pub(crate) async fn summarise(
         &self,
         session: &SessionId,
         route: &Route,
         turn_start: Option<u64>,
     ) -> Result<Option<Notice>> {
+        let (id, model) = (session.clone(), route.id());
+        let answered =
+            self.db.read_async(move |db| answered_history(db, &id, &model, turn_start)).await?;
+        let Some(through) = answered.entries.last().map(|entry| entry.seq) else { return Ok(None) };
+        let text = self.summary_of(session, route, &transcript(&answered)).await?;
+
         let id = session.clone();
-        let model = route.id();
-        let load = move |db: &_| {
-            let layout = history::layouts(db, &id)?.remove(&model).unwrap_or_default();
-            Ok((history::context(db, &id)?, history::detached(db, &id)?, layout))
-        };
-        let (mut entries, detached, layout) =
-            self.blocking(|engine| engine.0.db.read(load)).await?;
-        entries.retain(|entry| turn_start.is_none_or(|start| entry.seq < start));
-        let is_answer = |entry: &Entry| {
-            matches!(entry.message, Message::Assistant { .. } | Message::Tool { .. })
-        };
-        let Some(last) = entries.iter().rposition(is_answer) else { return Ok(None) };
-        entries.truncate(last + 1);
-
-        // A history too long for one request is folded into the summary a piece at a time.
-        let route = self.discover(route.clone(), false).await?;
-        let mut piece_bytes = context_of(&route)
-            .saturating_mul(TRANSCRIPT_BYTES_PER_TOKEN)
-            .min(route.limits.max_request_bytes / 4)
-            .max(MIN_PIECE_BYTES);
-        let transcript = transcript(&Conversation {
-            // What this model would not answer would keep it from summarising too.
-            entries: entries.iter().filter(|entry| !layout.omits(entry.seq)).cloned().collect(),
-            detached,
-            ..Conversation::default()
-        });
-        let (mut rest, mut summary) = (transcript.as_str(), String::new());
-        while !rest.is_empty() {
-            let (piece, later) = rest.split_at(rest.floor_char_boundary(piece_bytes as usize));
-            let earlier = if summary.is_empty() {
-                String::new()
-            } else {
-                format!("Summary of what came before:\n{summary}\n\n")
-            };
-            let messages = vec![WireMessage::User(vec![Block::Text(earlier + piece)])];
-            let request =
-                Request { system: INSTRUCTIONS.to_owned(), messages, ..Request::default() };
-            let reply =
-                match self.ask(session, &route, request.to_body(&route).into(), |_| {}).await {
-                    Err(EngineError::Provider { failure, .. })
-                        if matches!(failure.cause, Cause::ContextLength | Cause::BodyTooLarge)
-                            && piece.len() as u64 >= 2 * MIN_PIECE_BYTES =>
-                    {
-                        piece_bytes = piece.len() as u64 / 2;
-                        continue;
-                    }
-                    reply => reply?,
-                };
-            rest = later;
-            summary = reply.text();
-            if summary.is_empty() || reply.stop != Stop::Done {
-                return Err(failed(&route, Failure::transient("it gave no whole summary")));
-            }
-        }
-
-        let (id, through) = (session.clone(), entries[last].seq);
         let record = move |db: &_| {
             let covered = Conversation {
                 entries: history::after(db, &id, 0, None)?,
@@ -145,14 +90,97 @@ impl Engine {
                 ..Conversation::default()
             };
             let attachments = reachable_images(&covered, through);
-            history::append(db, &id, Message::Summary { text: summary, through, attachments })
+            history::append(db, &id, Message::Summary { text, through, attachments })
         };
-        self.blocking(move |engine| engine.0.db.write(record)).await?;
-        Ok(Some(Notice::new(
-            Code::Compacted,
-            format!("a summary now stands in for {} earlier messages", entries.len()),
-        )))
+        self.db.write_async(record).await?;
+        let message =
+            format!("a summary now stands in for {} earlier messages", answered.entries.len());
+        Ok(Some(Notice::new(Code::Compacted, message)))
     }
+
+    /// A transcript too long for one request is folded into the summary a piece at a time.
+    async fn summary_of(
+        &self,
+        session: &SessionId,
+        route: &Route,
+        transcript: &str,
+    ) -> Result<String> {
+        let route = self.providers.discover(route.clone(), false).await?;
+        let mut piece_bytes = context_of(&route)
+            .saturating_mul(TRANSCRIPT_BYTES_PER_TOKEN)
+            .min(route.limits.max_request_bytes / 4)
+            .max(MIN_PIECE_BYTES);
+        let mut summary = String::new();
+        let mut rest = transcript;
+        while !rest.is_empty() {
+            let (piece, later) = rest.split_at(rest.floor_char_boundary(piece_bytes as usize));
+            let can_halve = piece.len() as u64 >= 2 * MIN_PIECE_BYTES;
+            let reply = match self.ask(session, &route, &summary, piece).await {
+                Err(error) if can_halve && is_too_long(&error) => {
+                    piece_bytes = piece.len() as u64 / 2;
+                    continue;
+                }
+                reply => reply?,
+            };
+            summary = reply.text();
+            if summary.is_empty() || reply.stop != Stop::Done {
+                let failure = Failure::transient("it gave no whole summary");
+                return Err(ProviderError::failed(&route, failure).into());
+            }
+            rest = later;
+        }
+        Ok(summary)
+    }
+
+    async fn ask(
+        &self,
+        session: &SessionId,
+        route: &Route,
+        summary: &str,
+        piece: &str,
+    ) -> Result<Reply, ProviderError> {
+        let text = match summary {
+            "" => piece.to_owned(),
+            summary => format!("Summary of what came before:\n{summary}\n\n{piece}"),
+        };
+        let messages = vec![WireMessage::User(vec![Block::Text(text)])];
+        let request = Request { system: INSTRUCTIONS.to_owned(), messages, ..Request::default() };
+        let report = |progress| {
+            if let Progress::Retrying(notice) = progress {
+                self.bus.emit(session, EventKind::Notice(notice));
+            }
+        };
+        self.providers.ask(route, request.to_body(route).into(), report).await
+    }
+}
+
+fn is_too_long(error: &ProviderError) -> bool {
+    error
+        .failure()
+        .is_some_and(|failure| matches!(failure.cause, Cause::ContextLength | Cause::BodyTooLarge))
+}
+
+/// What the model is shown of the session, up to its last answer before `turn_start`.
+fn answered_history(
+    db: &Connection,
+    session: &SessionId,
+    model: &str,
+    turn_start: Option<u64>,
+) -> Result<Conversation> {
+    let layout = history::layout(db, session, model)?;
+    let mut entries = history::context(db, session)?;
+    // What this model would not answer would keep it from summarising too.
+    entries.retain(|entry| {
+        turn_start.is_none_or(|start| entry.seq < start) && !layout.omits(entry.seq)
+    });
+    let is_answer =
+        |entry: &Entry| matches!(entry.message, Message::Assistant { .. } | Message::Tool { .. });
+    entries.truncate(entries.iter().rposition(is_answer).map_or(0, |last| last + 1));
+    Ok(Conversation {
+        entries,
+        detached: history::detached(db, session)?,
+        ..Conversation::default()
+    })
 }
 
 /// The latest distinct images up to message `through`. Names can recur, so the model needs their ids

@@ -3,6 +3,7 @@
 mod access;
 pub(crate) mod history;
 pub(crate) mod inputs;
+mod locks;
 pub(crate) mod objects;
 pub(crate) mod sessions;
 mod space;
@@ -10,8 +11,7 @@ mod space;
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::time::SystemTime;
+use std::sync::{Arc, Mutex};
 
 use attache_content::{Store, StoreError, create_private_dir};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
@@ -20,8 +20,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::access::Access;
-use crate::engine::lock;
-use crate::error::EngineError;
+use crate::error::{EngineError, Result};
+use crate::tasks::{blocking, lock};
+
+pub(crate) use self::locks::SessionLock;
 
 /// Step `n` takes the format from version `n` to `n + 1`. A released step never changes.
 const MIGRATIONS: &[&str] = &[include_str!("db/001-sessions.sql")];
@@ -32,17 +34,15 @@ const APPLICATION_ID: u32 = 0x4154_4348;
 const STORES: &str = "attachments/v1";
 const LOCKS: &str = "locks";
 
-pub(crate) type Result<T, E = EngineError> = std::result::Result<T, E>;
-
 pub(crate) struct Database {
     connection: Mutex<Connection>,
     path: PathBuf,
     access: Access,
     /// The name of its store.
-    pub identity: String,
+    identity: String,
     pub store: Store,
     /// Where its sessions' lock files are.
-    pub locks: PathBuf,
+    locks: PathBuf,
 }
 
 impl Database {
@@ -131,6 +131,24 @@ impl Database {
             return Err(EngineError::ReadOnly);
         }
         self.transact(TransactionBehavior::Immediate, work)
+    }
+
+    /// [`Self::read`], off the async reactor.
+    pub(crate) async fn read_async<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let db = self.clone();
+        blocking(move || db.read(work)).await
+    }
+
+    /// [`Self::write`], off the async reactor.
+    pub(crate) async fn write_async<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let db = self.clone();
+        blocking(move || db.write(work)).await
     }
 
     /// As [`Self::read`], on a connection of its own, so that long work holds up nobody.
@@ -272,11 +290,6 @@ pub(crate) fn private_file(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create(true).truncate(false).open(path)
-}
-
-/// Milliseconds since the Unix epoch.
-pub(crate) fn now() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
 }
 
 /// A value that is kept in a column as JSON.

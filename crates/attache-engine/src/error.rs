@@ -2,12 +2,15 @@
 
 use std::io;
 
-use attache_content::wire::{Cause, Failure, RouteError};
+use attache_content::wire::Failure;
 use attache_content::{
     AdmitError, AttachmentId, Code, Explain, Remedy, Report, RequestError, StoreError,
 };
+use attache_provider::ProviderError;
 
 use crate::id::{InputId, SessionId};
+
+pub(crate) type Result<T, E = EngineError> = std::result::Result<T, E>;
 
 /// A failure of the engine.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -17,18 +20,12 @@ pub enum EngineError {
     Admit(#[from] AdmitError),
     #[error(transparent)]
     Store(#[from] StoreError),
-    #[error(transparent)]
-    Route(#[from] RouteError),
     #[error("{source}")]
     Request { source: RequestError, history_of: Option<SessionId> },
     #[error("{}", .0.message)]
     Project(Box<Report>),
-    #[error("no model is set")]
-    NoModel,
-    #[error("{model} needs a key, and {variable} is not set")]
-    NoKey { model: String, variable: String },
-    #[error("{model} failed: {failure}")]
-    Provider { model: String, failure: Box<Failure>, way_out: Option<Remedy> },
+    #[error("{source}")]
+    Provider { source: ProviderError, way_out: Option<Remedy> },
     #[error("{model} rejected the prompt{}: {failure}", if attachments.is_empty() { String::new() } else { format!(" with {}", attachments.join(", ")) })]
     Rejected { model: String, failure: Box<Failure>, attachments: Vec<String>, session: SessionId },
     #[error("the prompt has no text and no attachment")]
@@ -63,6 +60,8 @@ pub enum EngineError {
     DiskFull,
     #[error("the data folder is read-only")]
     ReadOnly,
+    #[error("the turn crashed")]
+    Crashed,
     #[error("cannot {action}: {kind}")]
     Io { action: &'static str, kind: io::ErrorKind },
 }
@@ -70,12 +69,18 @@ pub enum EngineError {
 impl EngineError {
     /// Whether the same prompt may succeed later.
     pub fn is_retryable(&self) -> bool {
-        matches!(self, Self::Provider { failure, .. } if matches!(failure.cause, Cause::Transient { .. }))
+        self.code() == Code::ProviderUnavailable
     }
 
     /// Keeps only the kind of an I/O error, since its text may hold a path.
     pub(crate) fn io(action: &'static str) -> impl Fn(io::Error) -> Self {
         move |error| Self::Io { action, kind: error.kind() }
+    }
+}
+
+impl From<ProviderError> for EngineError {
+    fn from(source: ProviderError) -> Self {
+        Self::Provider { source, way_out: None }
     }
 }
 
@@ -110,19 +115,9 @@ impl Explain for EngineError {
             Self::Admit(error) => error.code(),
             Self::Store(error) => error.code(),
             Self::Request { source, .. } => source.code(),
-            Self::Route(_) => Code::UnknownModel,
             Self::Project(_) => Code::InvalidConfig,
-            Self::NoModel => Code::NoModel,
-            Self::NoKey { .. } => Code::NoKey,
-            Self::Provider { failure, .. } => match failure.cause {
-                Cause::Transient { .. } => Code::ProviderUnavailable,
-                Cause::Credentials => Code::ProviderUnauthorized,
-                Cause::NotFound => Code::UnknownModel,
-                Cause::Quota => Code::ProviderQuota,
-                Cause::ContextLength => Code::ContextLength,
-                Cause::NoVision => Code::UnsupportedCapability,
-                _ => Code::ProviderError,
-            },
+            Self::Provider { source, .. } => source.code(),
+            Self::Crashed => Code::Internal,
             Self::Rejected { .. } => Code::ProviderRejected,
             Self::EmptyPrompt => Code::EmptyPrompt,
             Self::NoSession(_)
@@ -144,26 +139,15 @@ impl Explain for EngineError {
 
     fn remedies(&self) -> Vec<Remedy> {
         let advice = |text: &str| vec![Remedy::advice(text)];
-        let choose_model = Remedy::ChooseModel { needs_vision: false };
         match self {
             Self::Admit(error) => error.remedies(),
             Self::Store(error) => error.remedies(),
             Self::Project(report) => report.remedies.clone(),
             Self::Request { source, history_of } => request_remedies(source, history_of.as_ref()),
-            Self::Route(_) => {
-                vec![choose_model, Remedy::advice("add the provider to your attache.json")]
+            Self::Provider { source, way_out } => {
+                source.remedies().into_iter().chain(way_out.clone()).collect()
             }
-            Self::NoModel => vec![
-                Remedy::advice("set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY"),
-                choose_model,
-                Remedy::Preview,
-            ],
-            Self::NoKey { variable, .. } => {
-                vec![Remedy::advice(format!("set {variable}")), Remedy::Preview]
-            }
-            Self::Provider { failure, way_out, .. } => {
-                provider_remedies(&failure.cause).into_iter().chain(way_out.clone()).collect()
-            }
+            Self::Crashed => advice("report this as a bug"),
             Self::Rejected { attachments, session, .. } if attachments.is_empty() => vec![
                 Remedy::advice("check the model's settings"),
                 Remedy::Compact { session: session.to_string() },
@@ -228,20 +212,4 @@ fn request_remedies(error: &RequestError, history_of: Option<&SessionId>) -> Vec
         (_, None) => {}
     }
     remedies
-}
-
-fn provider_remedies(cause: &Cause) -> Vec<Remedy> {
-    let advice = Remedy::advice;
-    let choose_model = Remedy::ChooseModel { needs_vision: *cause == Cause::NoVision };
-    match cause {
-        Cause::Transient { .. } => {
-            vec![Remedy::Retry, advice("check that the provider can be reached")]
-        }
-        Cause::Credentials => vec![advice("check the provider's key")],
-        Cause::NotFound => vec![advice("check the model's name and the provider's base_url")],
-        Cause::Quota => vec![advice("check the account's credit and limits"), choose_model],
-        Cause::ContextLength => vec![advice("send a shorter prompt")],
-        Cause::NoVision => vec![choose_model, advice("start llama.cpp with --mmproj")],
-        _ => vec![advice("check the provider's settings"), choose_model],
-    }
 }

@@ -5,7 +5,7 @@ use attache_content::{Notice, Part, Report};
 use serde::{Deserialize, Serialize};
 
 use crate::id::{InputId, SessionId};
-use crate::inbox::Input;
+use crate::input::Input;
 
 /// Something that happened in a session, in this process.
 #[derive(Debug, Clone, PartialEq, Serialize)]

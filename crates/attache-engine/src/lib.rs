@@ -19,36 +19,45 @@
 //!
 //! Methods that are not `async` may block on the disk.
 
+mod bus;
 mod command;
 mod compaction;
-mod completion;
 mod db;
 mod engine;
 mod error;
 mod event;
+mod follower;
 mod id;
 mod inbox;
+mod input;
+mod journal;
 mod maintenance;
-mod provider;
-mod resolve;
+mod requests;
 mod runner;
 mod session;
+mod sessions;
 mod settings;
+mod snapshot;
+mod tasks;
 mod tools;
 mod transfer;
 mod turn;
+mod workspace;
 
 pub use attache_content as content;
-pub use attache_tools::{ToolOutput, ToolResult};
+pub use attache_content::rank;
+pub use attache_provider::{ModelInfo, ProviderError, Secret, Timeouts};
+pub use attache_tools::{ToolOutput, ToolResult, Toolbox};
 pub use command::Command;
-pub use completion::rank;
-pub use engine::{Engine, Workspace, lock};
+pub use engine::Engine;
 pub use error::EngineError;
 pub use event::{Event, EventKind, Outcome, Status};
+pub use follower::Follower;
 pub use id::{InputId, SessionId};
-pub use inbox::{Delivery, Input, Submission};
+pub use input::{Delivery, Input, Submission};
 pub use maintenance::{Collected, DEFAULT_GRACE};
-pub use provider::{ModelInfo, http_client};
 pub use session::{AttachmentInfo, Detach, Session, SessionQuery};
-pub use settings::{ProjectSettings, Secret, Settings, Timeouts};
-pub use tools::Toolbox;
+pub use settings::{ProjectSettings, Settings};
+pub use snapshot::{EndedTurn, RunningTurn, Snapshot};
+pub use tasks::lock;
+pub use workspace::Workspace;

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use attache_content::{
-    AttachmentId, Explain, ObjectStore, Report, RequestError, StoredFile, read_checked,
+    AttachmentId, Explain, ObjectStore, Report, RequestError, Store, StoredFile, read_checked,
 };
 
-use crate::db::{self, Result, objects, sessions};
-use crate::engine::Engine;
-use crate::error::EngineError;
+use crate::db::{self, Database, inputs, objects, sessions};
+use crate::error::{EngineError, Result};
 use crate::id::SessionId;
-use crate::session::{Session, SessionQuery};
+use crate::session::{Session, SessionQuery, now};
+use crate::sessions::Sessions;
 
 /// How long an image that nothing refers to is kept after it was last admitted.
 pub const DEFAULT_GRACE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -31,104 +31,95 @@ pub struct Collected {
     pub bytes: u64,
 }
 
-impl Engine {
-    /// The sessions of any project in which nothing, children included, has happened for `age`
-    /// and no input is waiting.
-    pub fn stale_sessions(&self, age: Duration) -> Result<Vec<Session>> {
-        let cutoff = db::now().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX));
-        let unsettled: HashSet<_> = self.unsettled_sessions()?.into_iter().collect();
-        let is_stale =
-            |session: &Session| session.updated <= cutoff && !unsettled.contains(&session.id);
-        self.0.db.read(|db| {
-            let mut stale = Vec::new();
-            for root in sessions::list(db, &SessionQuery::default())? {
-                if is_stale(&root) && sessions::family(db, &root.id)?.iter().all(is_stale) {
-                    stale.push(root);
-                }
-            }
-            Ok(stale)
-        })
-    }
-
-    /// Removes the images that nothing in this database has referred to or admitted for `grace`.
-    pub fn collect(&self, grace: Duration) -> Result<Collected> {
-        let copies = self.0.db.unopened_copies();
-        let mut used = HashSet::new();
-        used.extend(self.0.db.read(objects::in_use)?.into_iter().map(|(id, _)| id));
-        for copy in &copies {
-            used.extend(objects::in_use(copy)?.into_iter().map(|(id, _)| id));
-        }
-        let mut files = self.store().files()?;
-        files.retain(|file| file.id.is_none_or(|id| !used.contains(&id)));
-
-        let cutoff = |grace| SystemTime::now().checked_sub(grace).unwrap_or(SystemTime::UNIX_EPOCH);
-        let mut collected = Collected::default();
-        let mut remove = |file: &StoredFile| {
-            let grace = if file.id.is_some() { grace } else { TEMPORARY_GRACE };
-            if let Some(bytes) = self.store().remove_if_older(file, cutoff(grace))? {
-                *(if file.is_object() {
-                    &mut collected.objects
-                } else {
-                    &mut collected.other_files
-                }) += 1;
-                collected.bytes += bytes;
-            }
-            Ok::<_, EngineError>(())
-        };
-        // A row that refers to an object is written under the same lock, after a look at the file.
-        for batch in files.chunks(BATCH) {
-            self.0.db.write(|db| {
-                batch.iter().try_for_each(|file| match file.id {
-                    Some(id) if objects::is_used(db, id)? => Ok(()),
-                    _ => remove(file),
-                })
-            })?;
-        }
-        self.0.db.tidy();
-        Ok(collected)
-    }
-
-    /// Checks the database and every image that it refers to. Gives the number of images, and what
-    /// is wrong with how to mend it.
-    pub fn check(&self) -> Result<(usize, Vec<Report>)> {
-        let (damage, used) =
-            self.0.db.read_apart(|db| Ok((db::damage(db)?, objects::in_use(db)?)))?;
-        let mut problems: Vec<_> = (damage.into_iter())
-            .map(|message| Report { message, ..EngineError::DatabaseDamaged.report() })
-            .collect();
-        for (id, session) in &used {
-            if self.store().read_by_id(*id).is_err() {
-                problems.extend(self.describe_damage(*id, session)?);
+pub(crate) fn stale_sessions(database: &Database, age: Duration) -> Result<Vec<Session>> {
+    let cutoff = now().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX));
+    let unsettled: HashSet<_> =
+        database.read(inputs::sessions_with_unfinished)?.into_iter().collect();
+    let is_stale =
+        |session: &Session| session.updated <= cutoff && !unsettled.contains(&session.id);
+    database.read(|db| {
+        let mut stale = Vec::new();
+        for root in sessions::list(db, &SessionQuery::default())? {
+            if is_stale(&root) && sessions::family(db, &root.id)?.iter().all(is_stale) {
+                stale.push(root);
             }
         }
-        Ok((used.len(), problems))
-    }
+        Ok(stale)
+    })
+}
 
-    /// The stores, by their path in the data folder, that a renamed or deleted database has left
-    /// behind. They are never collected, since that database may only have been moved away.
-    pub fn unclaimed_stores(&self) -> Vec<String> {
-        self.0.db.unclaimed_stores()
+pub(crate) fn collect(database: &Database, grace: Duration) -> Result<Collected> {
+    let copies = database.unopened_copies();
+    let mut used = HashSet::new();
+    used.extend(database.read(objects::in_use)?.into_iter().map(|(id, _)| id));
+    for copy in &copies {
+        used.extend(objects::in_use(copy)?.into_iter().map(|(id, _)| id));
     }
+    let mut files = database.store.files()?;
+    files.retain(|file| file.id.is_none_or(|id| !used.contains(&id)));
 
-    /// Reads the object again through its reference, so that the report can name it.
-    fn describe_damage(&self, id: AttachmentId, session: &SessionId) -> Result<Option<Report>> {
-        let attachments = self.attachments(session)?;
-        let mut uses = attachments.iter().flat_map(|info| {
-            info.part.references().map(move |reference| (reference, info.detached))
-        });
-        let error = match uses.clone().find(|(reference, detached)| reference.id == id && !detached)
-        {
-            Some((reference, _)) => read_checked(self.store(), reference).err(),
-            // Detaching it was the mend.
-            None if uses.any(|(reference, _)| reference.id == id) => None,
-            None => self.store().read_by_id(id).err(),
-        };
-        Ok(error.map(|error| {
-            EngineError::Request {
-                source: RequestError::Store(error),
-                history_of: Some(session.clone()),
+    let cutoff = |grace| SystemTime::now().checked_sub(grace).unwrap_or(SystemTime::UNIX_EPOCH);
+    let mut collected = Collected::default();
+    let mut remove = |file: &StoredFile| {
+        let grace = if file.id.is_some() { grace } else { TEMPORARY_GRACE };
+        if let Some(bytes) = database.store.remove_if_older(file, cutoff(grace))? {
+            if file.is_object() {
+                collected.objects += 1;
+            } else {
+                collected.other_files += 1;
             }
-            .report()
-        }))
+            collected.bytes += bytes;
+        }
+        Ok::<_, EngineError>(())
+    };
+    // A row that refers to an object is written under the same lock, after a look at the file.
+    for batch in files.chunks(BATCH) {
+        database.write(|db| {
+            batch.iter().try_for_each(|file| match file.id {
+                Some(id) if objects::is_used(db, id)? => Ok(()),
+                _ => remove(file),
+            })
+        })?;
     }
+    database.tidy();
+    Ok(collected)
+}
+
+pub(crate) fn check(database: &Database, sessions: &Sessions) -> Result<(usize, Vec<Report>)> {
+    let (damage, used) = database.read_apart(|db| Ok((db::damage(db)?, objects::in_use(db)?)))?;
+    let mut problems: Vec<_> = (damage.into_iter())
+        .map(|message| Report { message, ..EngineError::DatabaseDamaged.report() })
+        .collect();
+    for (id, session) in &used {
+        if database.store.read_by_id(*id).is_err() {
+            problems.extend(describe_damage(&database.store, sessions, *id, session)?);
+        }
+    }
+    Ok((used.len(), problems))
+}
+
+/// Reads the object again through its reference, so that the report can name it.
+fn describe_damage(
+    store: &Store,
+    sessions: &Sessions,
+    id: AttachmentId,
+    session: &SessionId,
+) -> Result<Option<Report>> {
+    let attachments = sessions.attachments(session)?;
+    let mut uses = attachments
+        .iter()
+        .flat_map(|info| info.part.references().map(move |reference| (reference, info.detached)));
+    let error = match uses.clone().find(|(reference, detached)| reference.id == id && !detached) {
+        Some((reference, _)) => read_checked(store, reference).err(),
+        // Detaching it was the mend.
+        None if uses.any(|(reference, _)| reference.id == id) => None,
+        None => store.read_by_id(id).err(),
+    };
+    Ok(error.map(|error| {
+        EngineError::Request {
+            source: RequestError::Store(error),
+            history_of: Some(session.clone()),
+        }
+        .report()
+    }))
 }

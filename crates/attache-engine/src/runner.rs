@@ -1,93 +1,94 @@
-//! Decides who runs a session: whichever task, in whichever process, holds its lock file.
+//! Takes inputs from the inbox and runs their turns: one at a time in a session, and a few at a time in
+//! this process.
 
-use std::fs::{File, TryLockError};
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::pin::pin;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use attache_content::create_private_dir;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use tokio::sync::SemaphorePermit;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
-use crate::db::{Result, inputs, private_file};
-use crate::engine::{Engine, joined, lock};
-use crate::error::EngineError;
-use crate::event::Outcome;
+use crate::db::{SessionLock, inputs};
+use crate::error::{EngineError, Result};
+use crate::event::{Outcome, Status};
 use crate::id::{InputId, SessionId};
-use crate::inbox::Input;
+use crate::inbox::Inbox;
+use crate::input::{Input, Submission};
 use crate::session::Session;
-use crate::turn::Turn;
-
-/// How often to look whether another process has let go of a session.
-const POLL: Duration = Duration::from_millis(50);
+use crate::sessions::Sessions;
+use crate::tasks::{blocking, joined, lock};
+use crate::tools::RunChild;
+use crate::turn::{Services, Turn};
 
 /// Each turn holds its request in memory, which with images is tens of megabytes.
-pub(crate) const MAX_TURNS: usize = 16;
+const MAX_TURNS: usize = 8;
+/// How often to look whether another process has let go of a session.
+const POLL: Duration = Duration::from_millis(50);
+/// How long to wait for the system to have file handles or room again.
+const SHORTAGE_PAUSE: Duration = Duration::from_secs(1);
 
-/// A turn that is running in this process.
-pub(crate) struct RunningTurn {
+pub(crate) struct Runner {
+    services: Services,
+    sessions: Arc<Sessions>,
+    inbox: Inbox,
+    running: Mutex<HashMap<SessionId, RunningTurn>>,
+    /// What interrupts each session that is waiting for a slot.
+    waiting: Mutex<HashMap<SessionId, CancellationToken>>,
+    slots: Semaphore,
+    /// Interrupts every turn, for good.
+    closing: CancellationToken,
+}
+
+struct RunningTurn {
     /// The input that began it.
     input: InputId,
     interrupt: CancellationToken,
 }
 
-/// Lists a turn as running until it is dropped, which even a panic does.
-struct Registration<'a> {
-    engine: &'a Engine,
-    session: SessionId,
-    session_lock: Option<SessionLock>,
-}
-
-impl Drop for Registration<'_> {
-    fn drop(&mut self) {
-        lock(&self.engine.0.running).remove(&self.session);
-        // Those who are woken must find the session free.
-        self.session_lock.take();
-        self.engine.0.progress.notify_waiters();
-    }
-}
-
-/// The right to append to a session's history. The system frees it if the process dies.
-pub(crate) struct SessionLock {
-    file: File,
-    path: PathBuf,
-}
-
-impl SessionLock {
-    /// Removes the lock file of a session that no longer exists.
-    pub(crate) fn remove(self) {
-        // One that is left behind is empty and harmless.
-        let _ = std::fs::remove_file(&self.path);
-    }
-}
-
-impl Drop for SessionLock {
-    fn drop(&mut self) {
-        // A child process that is being started shares the handle for a moment, and with it the lock.
-        let _ = self.file.unlock();
-    }
-}
-
+/// What must happen next for an input to end.
 enum Next {
     Done(Outcome),
+    /// Run the session's oldest pending input, which may be an earlier one.
     Run(SessionLock, Session, Input),
+    /// Another task or process is running the session.
     Wait,
 }
 
-impl Engine {
-    /// Runs a session's inbox, oldest first, until `input` is done with, and gives its outcome. If
-    /// another task or process is running the session, this waits its turn.
-    ///
-    /// The work is a task of its own: it starts at once, and goes on if the future is dropped.
-    pub fn run(&self, session: &SessionId, input: &InputId) -> BoxFuture<'static, Result<Outcome>> {
+/// How a wait for a slot ended.
+enum Waited<'a> {
+    Got(SemaphorePermit<'a>),
+    /// The session's turn is to end as soon as it begins, for which it needs no slot.
+    Interrupted,
+    /// The input has ended, or the engine is closing.
+    Moot,
+}
+
+impl Runner {
+    pub(crate) fn new(services: Services, sessions: Arc<Sessions>, inbox: Inbox) -> Self {
+        Self {
+            services,
+            sessions,
+            inbox,
+            running: Mutex::default(),
+            waiting: Mutex::default(),
+            slots: Semaphore::new(MAX_TURNS),
+            closing: CancellationToken::new(),
+        }
+    }
+
+    pub(crate) fn run(
+        self: &Arc<Self>,
+        session: &SessionId,
+        input: &InputId,
+    ) -> BoxFuture<'static, Result<Outcome>> {
         joined(tokio::spawn(self.clone().drive(session.clone(), input.clone()))).boxed()
     }
 
-    /// As [`Self::run`], but once `stop` resolves the input is cancelled, or its turn interrupted.
-    pub async fn run_until(
-        &self,
+    pub(crate) async fn run_until(
+        self: &Arc<Self>,
         session: &SessionId,
         input: &InputId,
         stop: impl Future<Output = ()>,
@@ -98,159 +99,190 @@ impl Engine {
             () = stop => {}
             outcome = &mut outcome => return outcome,
         }
-        let (id, pending) = (session.clone(), input.clone());
-        self.blocking(move |engine| engine.withdraw(&id, &pending)).await;
+        let (runner, session, input) = (self.clone(), session.clone(), input.clone());
+        blocking(move || runner.withdraw(&session, &input)).await;
         outcome.await
     }
 
-    /// Stops work on an input for its owner. One that a turn has taken up is interrupted, and stays
-    /// in the history. One that is still waiting is cancelled.
-    pub fn withdraw(&self, session: &SessionId, input: &InputId) {
-        let began_turn =
-            lock(&self.0.running).get(session).is_some_and(|turn| turn.input == *input);
-        if began_turn || self.cancel(session, input).is_err() {
+    pub(crate) async fn settle(self: &Arc<Self>, session: &SessionId) -> Result<()> {
+        while !self.closing.is_cancelled() {
+            let (runner, id) = (self.clone(), session.clone());
+            let unfinished = blocking(move || {
+                runner.sessions.get(&id)?;
+                runner.services.db.read(|db| inputs::unfinished(db, &id))
+            });
+            let Some(last) = unfinished.await?.pop() else { break };
+            self.run(session, &last).await?;
+        }
+        Ok(())
+    }
+
+    /// Nobody is there to be told of a shortage of file handles or disk, so it is waited out.
+    pub(crate) async fn settle_unattended(self: Arc<Self>, session: SessionId) {
+        while let Err(
+            error @ (EngineError::Io { .. } | EngineError::Database(_) | EngineError::DiskFull),
+        ) = self.settle(&session).await
+        {
+            tracing::warn!(%session, %error, "the inbox cannot be run; trying again");
+            self.closing.run_until_cancelled(tokio::time::sleep(SHORTAGE_PAUSE)).await;
+        }
+    }
+
+    pub(crate) fn interrupt(&self, session: &SessionId) -> bool {
+        let running = lock(&self.running).get(session).map(|turn| turn.interrupt.clone());
+        let token = running.or_else(|| lock(&self.waiting).get(session).cloned());
+        token.inspect(|token| token.cancel()).is_some()
+    }
+
+    pub(crate) fn withdraw(&self, session: &SessionId, input: &InputId) {
+        let began_turn = lock(&self.running).get(session).is_some_and(|turn| turn.input == *input);
+        if began_turn || self.inbox.cancel(session, input).is_err() {
             self.interrupt(session);
         }
     }
 
-    /// Runs whatever is pending in a session, and returns once it is idle.
-    pub async fn settle(&self, session: &SessionId) -> Result<()> {
-        loop {
-            let id = session.clone();
-            let unfinished = self.blocking(move |engine| {
-                engine.session(&id).and_then(|_| engine.0.db.read(|db| inputs::unfinished(db, &id)))
-            });
-            let Some(last) = unfinished.await?.pop().filter(|_| !self.0.closing.is_cancelled())
-            else {
-                return Ok(());
-            };
-            self.run(session, &last).await?;
+    pub(crate) async fn shut_down(&self) {
+        self.closing.cancel();
+        while !lock(&self.running).is_empty() {
+            let _ = tokio::time::timeout(POLL, self.services.bus.next_ending()).await;
         }
     }
 
-    /// How the session's latest input to end has ended.
-    pub fn last_outcome(&self, session: &SessionId) -> Result<Option<Outcome>> {
-        self.0.db.read(|db| inputs::last_outcome(db, session))
-    }
-
-    /// The sessions with input that is pending or running, here or in another process.
-    pub fn unsettled_sessions(&self) -> Result<Vec<SessionId>> {
-        self.0.db.read(inputs::sessions_with_unfinished)
-    }
-
-    /// Stops the session's turn, keeping what has been said. Says whether this process had one.
-    pub fn interrupt(&self, session: &SessionId) -> bool {
-        lock(&self.0.running).get(session).inspect(|turn| turn.interrupt.cancel()).is_some()
-    }
-
-    /// Interrupts every turn in this process and waits until they are recorded. Pending input stays
-    /// in the inbox, and no more of it is run.
-    pub async fn shut_down(&self) {
-        self.0.closing.cancel();
-        while !lock(&self.0.running).is_empty() {
-            let _ = tokio::time::timeout(POLL, self.0.progress.notified()).await;
-        }
-    }
-
-    pub(crate) fn try_lock(&self, session: &SessionId) -> Result<Option<SessionLock>> {
-        let path = self.0.db.locks.join(session.as_str());
-        let file = create_private_dir(&self.0.db.locks).and_then(|()| private_file(&path));
-        let locked = file.and_then(|file| match file.try_lock() {
-            Ok(()) => Ok(Some(SessionLock { file, path })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        });
-        locked.map_err(EngineError::io("lock the session"))
-    }
-
-    async fn drive(self, session: SessionId, input: InputId) -> Result<Outcome> {
-        let mut slot = None;
+    async fn drive(self: Arc<Self>, session: SessionId, input: InputId) -> Result<Outcome> {
+        let mut waited = Waited::Moot;
         loop {
-            let progress = self.0.progress.notified();
-            let (id, wanted) = (session.clone(), input.clone());
-            match self.blocking(move |engine| engine.next(&id, &wanted)).await? {
-                Next::Done(outcome) => return Ok(outcome),
-                _ if self.0.closing.is_cancelled() => return Ok(crate::Status::Interrupted.into()),
-                Next::Wait => {
-                    slot = None;
-                    let _ = tokio::time::timeout(POLL, progress).await;
-                }
-                Next::Run(session_lock, record, first) => {
-                    slot = slot.or_else(|| self.0.turn_slots.try_acquire().ok());
-                    if slot.is_some() || self.is_helping_a_turn(&record) {
-                        self.run_turn(session_lock, record, first).await?;
-                        slot = None;
-                    } else {
-                        drop(session_lock);
-                        slot = self.wait_for_slot(&session, &input).await?;
+            let ending = self.services.bus.next_ending();
+            let (runner, id, wanted) = (self.clone(), session.clone(), input.clone());
+            let (session_lock, record, first) =
+                match blocking(move || runner.next(&id, &wanted)).await? {
+                    Next::Done(outcome) => return Ok(outcome),
+                    _ if self.closing.is_cancelled() => return Ok(Status::Interrupted.into()),
+                    Next::Wait => {
+                        waited = Waited::Moot;
+                        let _ = tokio::time::timeout(POLL, ending).await;
+                        continue;
                     }
+                    Next::Run(session_lock, record, first) => (session_lock, record, first),
+                };
+            let interrupt = self.closing.child_token();
+            let _slot = match std::mem::replace(&mut waited, Waited::Moot) {
+                Waited::Got(slot) => Some(slot),
+                Waited::Interrupted => {
+                    interrupt.cancel();
+                    None
                 }
-            }
-        }
-    }
-
-    async fn run_turn(
-        &self,
-        session_lock: SessionLock,
-        session: Session,
-        first: Input,
-    ) -> Result<()> {
-        let interrupt = self.0.closing.child_token();
-        let turn = RunningTurn { input: first.id.clone(), interrupt: interrupt.clone() };
-        lock(&self.0.running).insert(session.id.clone(), turn);
-        let _registration = Registration {
-            engine: self,
-            session: session.id.clone(),
-            session_lock: Some(session_lock),
-        };
-        Turn::run(self.clone(), session, first, interrupt).await
-    }
-
-    /// A helper runs in the slot of the parent that waits for it. Otherwise parents could hold them all.
-    fn is_helping_a_turn(&self, session: &Session) -> bool {
-        session.parent.as_ref().is_some_and(|parent| lock(&self.0.running).contains_key(parent))
-    }
-
-    /// Waits in line for a slot. `None` if the input ends, or the engine closes, meanwhile.
-    async fn wait_for_slot(
-        &self,
-        session: &SessionId,
-        input: &InputId,
-    ) -> Result<Option<SemaphorePermit<'_>>> {
-        let mut slot = pin!(self.0.turn_slots.acquire());
-        loop {
-            let progress = self.0.progress.notified();
-            let (id, wanted) = (session.clone(), input.clone());
-            let look_up =
-                move |engine: &Self| engine.0.db.read(|db| inputs::outcome(db, &id, &wanted));
-            if self.blocking(look_up).await? != Some(None) {
-                return Ok(None);
-            }
-            tokio::select! {
-                slot = &mut slot => return Ok(slot.ok()),
-                () = self.0.closing.cancelled() => return Ok(None),
-                () = progress => {}
-            }
+                Waited::Moot if self.is_helping_a_turn(&record) => None,
+                Waited::Moot => match self.slots.try_acquire() {
+                    Ok(slot) => Some(slot),
+                    Err(_) => {
+                        drop(session_lock);
+                        waited = self.wait_for_slot(&session, &input).await?;
+                        continue;
+                    }
+                },
+            };
+            let _listed =
+                Listing::new(&self, &record.id, session_lock, &first.id, interrupt.clone());
+            Turn::new(self.services.clone(), Arc::new(self.clone()), record, first, interrupt)
+                .run()
+                .await?;
         }
     }
 
     fn next(&self, session: &SessionId, wanted: &InputId) -> Result<Next> {
+        let db = &self.services.db;
         let outcome = |db: &_| {
             inputs::outcome(db, session, wanted)?
                 .ok_or_else(|| EngineError::NoInput(wanted.clone()))
         };
-        if let Some(outcome) = self.0.db.read(outcome)? {
+        if let Some(outcome) = db.read(outcome)? {
             return Ok(Next::Done(outcome));
         }
-        let Some(session_lock) = self.try_lock(session)? else { return Ok(Next::Wait) };
-        let (outcome, pending) = self.0.db.write(|db| {
+        let Some(session_lock) = db.try_lock(session)? else { return Ok(Next::Wait) };
+        let (outcome, pending) = db.write(|db| {
             inputs::close_abandoned(db, session)?;
             Ok((outcome(db)?, inputs::pending(db, session)?))
         })?;
         Ok(match (outcome, pending.into_iter().next()) {
             (Some(outcome), _) => Next::Done(outcome),
-            (None, Some(first)) => Next::Run(session_lock, self.session(session)?, first),
+            (None, Some(first)) => Next::Run(session_lock, self.sessions.get(session)?, first),
             (None, None) => Next::Wait,
         })
+    }
+
+    /// A helper runs in the slot of the parent that waits for it. Otherwise parents could hold them all.
+    fn is_helping_a_turn(&self, session: &Session) -> bool {
+        session.parent.as_ref().is_some_and(|parent| lock(&self.running).contains_key(parent))
+    }
+
+    /// Waits in line for a slot.
+    async fn wait_for_slot(&self, session: &SessionId, input: &InputId) -> Result<Waited<'_>> {
+        let interrupt = lock(&self.waiting).entry(session.clone()).or_default().clone();
+        let mut slot = pin!(self.slots.acquire());
+        let waited = loop {
+            let ending = self.services.bus.next_ending();
+            let (id, wanted) = (session.clone(), input.clone());
+            match self.services.db.read_async(move |db| inputs::outcome(db, &id, &wanted)).await {
+                Ok(Some(None)) => {}
+                ended => break ended.map(|_| Waited::Moot),
+            }
+            tokio::select! {
+                slot = &mut slot => break Ok(slot.map_or(Waited::Moot, Waited::Got)),
+                () = self.closing.cancelled() => break Ok(Waited::Moot),
+                () = interrupt.cancelled() => {
+                    // Several of a session's inputs may be waiting, and one interruption ends one turn.
+                    let is_first = lock(&self.waiting).remove(session).is_some_and(|token| token.is_cancelled());
+                    return Ok(if is_first { Waited::Interrupted } else { Waited::Moot });
+                }
+                () = ending => {}
+            }
+        };
+        lock(&self.waiting).remove(session);
+        waited
+    }
+}
+
+impl RunChild for Arc<Runner> {
+    fn run_child(
+        &self,
+        child: SessionId,
+        submission: Submission,
+        stop: CancellationToken,
+    ) -> BoxFuture<'_, Result<Outcome>> {
+        Box::pin(async move {
+            let input = self.inbox.submit(&child, submission).await;
+            self.sessions.forget_unsaved(&child);
+            self.run_until(&child, &input?, stop.cancelled()).await
+        })
+    }
+}
+
+/// Lists a turn as running until it is dropped, which even a panic does.
+struct Listing<'a> {
+    runner: &'a Runner,
+    session: SessionId,
+    session_lock: Option<SessionLock>,
+}
+
+impl<'a> Listing<'a> {
+    fn new(
+        runner: &'a Runner,
+        session: &SessionId,
+        session_lock: SessionLock,
+        input: &InputId,
+        interrupt: CancellationToken,
+    ) -> Self {
+        lock(&runner.running)
+            .insert(session.clone(), RunningTurn { input: input.clone(), interrupt });
+        Self { runner, session: session.clone(), session_lock: Some(session_lock) }
+    }
+}
+
+impl Drop for Listing<'_> {
+    fn drop(&mut self) {
+        lock(&self.runner.running).remove(&self.session);
+        // Those who are woken must find the session free.
+        self.session_lock = None;
+        self.runner.services.bus.announce_ending();
     }
 }

@@ -3,70 +3,73 @@
 mod attached;
 mod task;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
-use attache_content::wire::{Route, ToolCall, ToolSpec};
-use attache_content::{Code, Part, Report};
-use attache_tools::{Context, Tool, ToolOutput, ToolResult, ToolSet};
+use attache_content::wire::Route;
+use attache_content::{Code, Part, Report, ToolCall, ToolSpec};
+use attache_provider::Providers;
+use attache_tools::{Context, Tool, ToolOutput, ToolResult, ToolSet, Toolbox};
 use tokio_util::sync::CancellationToken;
 
 use self::attached::SessionAttachments;
+pub(crate) use self::task::RunChild;
 use self::task::Task;
-use crate::db::Result;
-use crate::engine::{Engine, lock};
+use crate::db::Database;
+use crate::error::Result;
 use crate::id::SessionId;
 use crate::session::Session;
+use crate::sessions::Sessions;
+use crate::tasks::{blocking, lock};
+use crate::workspace::Workspaces;
 
-pub use attache_tools::Toolbox;
-
-impl Engine {
-    /// Offers more tools in a session's turns, for as long as this engine runs them.
-    pub fn lend_tools(&self, session: &SessionId, toolbox: Arc<dyn Toolbox>) {
-        lock(&self.0.toolboxes).insert(session.clone(), toolbox);
-    }
-
-    fn toolbox(&self, session: &Session) -> Option<Arc<dyn Toolbox>> {
-        lock(&self.0.toolboxes).get(&session.id).cloned()
-    }
-}
-
-pub(crate) fn definitions(engine: &Engine, session: &Session) -> Result<Vec<ToolSpec>> {
-    let mut tools = ToolSet::builtin().specs();
-    tools.extend(task::may_delegate(engine, session)?.then(Task::spec));
-    tools.extend(engine.toolbox(session).iter().flat_map(|toolbox| toolbox.tools()));
-    Ok(tools)
+pub(crate) struct SessionTools {
+    pub db: Arc<Database>,
+    pub sessions: Arc<Sessions>,
+    pub workspaces: Arc<Workspaces>,
+    pub providers: Arc<Providers>,
+    pub lent: Mutex<HashMap<SessionId, Arc<dyn Toolbox>>>,
 }
 
 /// The turn that a tool is called in.
-pub(crate) struct ToolContext {
-    pub engine: Engine,
-    pub session: Arc<Session>,
-    pub route: Route,
-    pub interrupt: CancellationToken,
-    pub enabled: bool,
+#[derive(Clone, Copy)]
+pub(crate) struct CallSite<'a> {
+    pub session: &'a Arc<Session>,
+    pub route: &'a Route,
+    pub interrupt: &'a CancellationToken,
+    pub children: &'a Arc<dyn RunChild>,
 }
 
-impl ToolContext {
-    /// The call's output, and whether it failed. A failure is the model's to deal with.
-    pub(crate) async fn call(&self, call: &ToolCall) -> (ToolOutput, bool) {
-        let output = self.dispatch(call).await.unwrap_or_else(ToolOutput::failure);
-        let is_error = output.is_error;
-        (output, is_error)
+impl SessionTools {
+    /// What a session's requests offer the model, which is nothing unless tools are `enabled`.
+    pub(crate) fn specs(&self, session: &Session, enabled: bool) -> Result<Vec<ToolSpec>> {
+        if !enabled {
+            return Ok(Vec::new());
+        }
+        let mut specs = ToolSet::builtin().specs();
+        specs.extend(task::may_delegate(&self.sessions, session)?.then(Task::spec));
+        specs.extend(self.lent_to(session).iter().flat_map(|toolbox| toolbox.tools()));
+        Ok(specs)
     }
 
-    async fn dispatch(&self, call: &ToolCall) -> ToolResult {
-        let Self { engine, session, route, .. } = self;
-        if !self.enabled {
-            let message = "tools are turned off";
-            return Err(Report::new(Code::UnknownTool, message, "answer without them"));
-        }
-        let task = Task { engine: engine.clone(), parent: session.clone(), model: route.id() };
-        let tools = ToolSet::builtin().with(task).with_toolboxes(engine.toolbox(session));
-        let output = tools.call(&self.context().await?, call).await;
+    /// A failure is the model's to deal with, so it is an output like any other.
+    pub(crate) async fn call(&self, site: CallSite<'_>, call: &ToolCall) -> ToolOutput {
+        self.try_call(site, call).await.unwrap_or_else(ToolOutput::failure)
+    }
+
+    async fn try_call(&self, site: CallSite<'_>, call: &ToolCall) -> ToolResult {
+        let task = Task {
+            sessions: self.sessions.clone(),
+            children: site.children.clone(),
+            parent: site.session.clone(),
+            model: site.route.id(),
+        };
+        let tools = ToolSet::builtin().with(task).with_toolboxes(self.lent_to(site.session));
+        let output = tools.call(&self.context(site).await?, call).await;
 
         // An image that the model cannot take must not enter the history, where it would block it.
         if output.parts.iter().any(Part::is_image)
-            && engine.discover(route.clone(), true).await?.vision != Some(true)
+            && self.providers.discover(site.route.clone(), true).await?.vision != Some(true)
         {
             let message = "the result is an image, and this model takes none";
             return Err(Report::new(Code::UnsupportedCapability, message, "tell the user"));
@@ -74,15 +77,18 @@ impl ToolContext {
         Ok(output)
     }
 
-    async fn context(&self) -> Result<Context> {
-        let session = self.session.clone();
-        let workspace = self.engine.blocking(move |engine| engine.workspace(&session)).await?;
-        let attachments =
-            SessionAttachments { engine: self.engine.clone(), session: self.session.clone() };
+    async fn context(&self, site: CallSite<'_>) -> Result<Context> {
+        let (workspaces, session) = (self.workspaces.clone(), site.session.clone());
+        let workspace = blocking(move || workspaces.of(&session)).await?;
+        let attachments = SessionAttachments { db: self.db.clone(), session: site.session.clone() };
         Ok(Context {
             admitter: workspace.admitter.clone(),
-            interrupt: self.interrupt.clone(),
+            interrupt: site.interrupt.clone(),
             attachments: Arc::new(attachments),
         })
+    }
+
+    fn lent_to(&self, session: &Session) -> Option<Arc<dyn Toolbox>> {
+        lock(&self.lent).get(&session.id).cloned()
     }
 }

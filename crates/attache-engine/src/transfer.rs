@@ -15,8 +15,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use attache_content::{Entry, Layout, Position, Reference};
 use serde::{Deserialize, Serialize};
 
-use crate::inbox::Input;
+use crate::input::Input;
 use crate::session::Session;
+
+pub(crate) use self::export::export;
+pub(crate) use self::import::import;
 
 const FORMAT: &str = "attache-session";
 const VERSION: u32 = 1;

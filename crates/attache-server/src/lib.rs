@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use attache_engine::content::{Report, Store};
-use attache_engine::{Engine, EngineError};
+use attache_engine::{Engine, EngineError, ProviderError};
 use attache_http::{Budget, HttpError, Listener};
 use axum::http::StatusCode;
 use tokio::sync::Semaphore;
@@ -63,8 +63,7 @@ pub async fn serve(
     for session in engine.unsettled_sessions()? {
         if engine.session(&session)?.project == engine.project() {
             tracing::info!(%session, "resuming pending input");
-            let engine = engine.clone();
-            tokio::spawn(async move { engine.settle(&session).await });
+            engine.settle_in_background(&session);
         }
     }
     let router = web::with_client(api::router(&server));
@@ -114,7 +113,9 @@ fn failure(error: impl Into<EngineError>) -> HttpError {
         NoSession(_) | NoInput(_) | NoCommand { .. } | NoAttachment(_) => StatusCode::NOT_FOUND,
         Busy(_) | ProjectMoved { .. } => StatusCode::CONFLICT,
         InboxFull { .. } => StatusCode::TOO_MANY_REQUESTS,
-        Provider { .. } | Rejected { .. } => StatusCode::BAD_GATEWAY,
+        Provider { source: ProviderError::Failed { .. }, .. } | Rejected { .. } => {
+            StatusCode::BAD_GATEWAY
+        }
         Store(_) | Database(_) | DatabaseDamaged | DiskFull | ReadOnly | Io { .. } => {
             StatusCode::SERVICE_UNAVAILABLE
         }

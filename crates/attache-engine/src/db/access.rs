@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use reqwest::Url;
 use rusqlite::{Connection, OpenFlags};
+use url::Url;
 
 use super::Result;
 use crate::error::EngineError;

@@ -83,6 +83,14 @@ pub(crate) fn layouts(db: &Connection, session: &SessionId) -> Result<BTreeMap<S
     rows(db, "SELECT model, body FROM layout WHERE session = ?", [session], read)
 }
 
+/// What `model` was last sent, which is nothing if it has never been asked.
+pub(crate) fn layout(db: &Connection, session: &SessionId, model: &str) -> Result<Layout> {
+    let sql = "SELECT body FROM layout WHERE session = ? AND model = ?";
+    let mut found: Vec<_> =
+        rows(db, sql, (session, model), |row| row.get(0).map(|Json(layout)| layout))?;
+    Ok(found.pop().unwrap_or_default())
+}
+
 pub(crate) fn save_layout(
     db: &Connection,
     session: &SessionId,

@@ -2,11 +2,56 @@
 
 use attache_content::{Entry, Message};
 use rusqlite::{Connection, OptionalExtension};
+use serde::{Deserialize, Serialize};
 
 use super::{Json, Result, change, history, objects, rows};
 use crate::event::{Outcome, Status};
 use crate::id::{InputId, SessionId};
-use crate::inbox::Input;
+use crate::input::Input;
+
+/// An input at any stage: pending, running or ended.
+pub(crate) struct InputRow {
+    /// Rises with each input of the database.
+    pub number: i64,
+    pub id: InputId,
+    body: Option<Input>,
+    /// Its message, once it has started.
+    pub seq: Option<u64>,
+    pub ending: Option<Ending>,
+}
+
+/// The `outcome` column.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Ending {
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// The last message of the input's turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub through: Option<u64>,
+}
+
+impl InputRow {
+    /// The input, if it is still waiting.
+    pub(crate) fn pending(&self) -> Option<&Input> {
+        self.body.as_ref().filter(|_| self.seq.is_none() && self.ending.is_none())
+    }
+}
+
+/// A session's inputs from row `number` on, oldest first.
+pub(crate) fn from_row(db: &Connection, session: &SessionId, number: i64) -> Result<Vec<InputRow>> {
+    let sql = "SELECT number, id, body, seq, outcome FROM input WHERE session = ? AND number >= ? ORDER BY number";
+    rows(db, sql, (session, number), |row| {
+        let (number, id, body, seq, ending): (_, _, Option<Json<_>>, _, Option<Json<_>>) =
+            row.try_into()?;
+        Ok(InputRow {
+            number,
+            id,
+            body: body.map(|Json(input)| input),
+            seq,
+            ending: ending.map(|Json(ending)| ending),
+        })
+    })
+}
 
 /// Says whether the input is new.
 pub(crate) fn insert(db: &Connection, session: &SessionId, input: &Input) -> Result<bool> {
@@ -56,16 +101,21 @@ pub(crate) fn last_outcome(db: &Connection, session: &SessionId) -> Result<Optio
         .map(|Json(outcome)| outcome))
 }
 
-/// Moves a pending input into the history as message `seq`. Says whether it was still pending.
+/// Moves pending inputs into the history, and gives the first one's sequence number. If any is no
+/// longer pending, none moves.
 pub(crate) fn promote(
     db: &Connection,
     session: &SessionId,
-    input: &Input,
-    seq: u64,
-) -> Result<bool> {
-    let sql = "UPDATE input SET seq = ?3, body = NULL WHERE session = ?1 AND id = ?2 AND seq IS NULL AND outcome IS NULL";
-    let promoted = change(db, sql, (session, &input.id, seq))?;
-    if promoted {
+    inputs: &[Input],
+) -> Result<Option<u64>> {
+    let waiting = unfinished(db, session)?;
+    if !inputs.iter().all(|input| waiting.contains(&input.id)) {
+        return Ok(None);
+    }
+    let first = history::next_seq(db, session)?;
+    for (seq, input) in (first..).zip(inputs) {
+        let sql = "UPDATE input SET seq = ?3, body = NULL WHERE session = ?1 AND id = ?2";
+        change(db, sql, (session, &input.id, seq))?;
         history::insert(
             db,
             session,
@@ -73,17 +123,19 @@ pub(crate) fn promote(
         )?;
         objects::release(db, session, &input.id)?;
     }
-    Ok(promoted)
+    Ok(Some(first))
 }
 
+/// Ends the turn of these inputs at the session's last message.
 pub(crate) fn finish(
     db: &Connection,
     session: &SessionId,
-    id: &InputId,
-    outcome: &Outcome,
+    ids: &[InputId],
+    outcome: Outcome,
 ) -> Result<()> {
+    let ending = ending_now(db, session, outcome)?;
     let sql = "UPDATE input SET outcome = ?3 WHERE session = ?1 AND id = ?2 AND outcome IS NULL";
-    change(db, sql, (session, id, Json(outcome))).map(drop)
+    ids.iter().try_for_each(|id| change(db, sql, (session, id, Json(&ending))).map(drop))
 }
 
 /// Says whether the input was still pending.
@@ -100,5 +152,9 @@ pub(crate) fn cancel(db: &Connection, session: &SessionId, id: &InputId) -> Resu
 pub(crate) fn close_abandoned(db: &Connection, session: &SessionId) -> Result<()> {
     let sql = "UPDATE input INDEXED BY unfinished_input SET outcome = ?2
                WHERE session = ?1 AND outcome IS NULL AND seq IS NOT NULL";
-    change(db, sql, (session, Json(Outcome::from(Status::Interrupted)))).map(drop)
+    change(db, sql, (session, Json(ending_now(db, session, Status::Interrupted.into())?))).map(drop)
+}
+
+fn ending_now(db: &Connection, session: &SessionId, outcome: Outcome) -> Result<Ending> {
+    Ok(Ending { outcome, through: Some(history::next_seq(db, session)? - 1) })
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, Row};
 
-use super::{Result, change, now, rows};
+use super::{Result, change, rows};
 use crate::error::EngineError;
 use crate::id::SessionId;
-use crate::session::{Session, SessionQuery};
+use crate::session::{Session, SessionQuery, now};
 
 /// Says whether the session is new.
 pub(crate) fn insert(db: &Connection, session: &Session) -> Result<bool> {

@@ -9,8 +9,8 @@ use rusqlite::Connection;
 
 use super::access::BUSY_TIMEOUT;
 use super::{Database, Result, private_file};
-use crate::engine::lock;
 use crate::error::EngineError;
+use crate::tasks::lock;
 
 /// Enough for the log of deleting one large message.
 const RESERVE_BYTES: usize = 2 << 20;

@@ -4,23 +4,37 @@ use std::sync::Arc;
 
 use attache_content::{Admitted, Code, Report};
 use attache_tools::{Context, Tool, ToolOutput, ToolResult, admit_named};
+use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
 
-use crate::db::Result;
-use crate::engine::{Engine, lock};
-use crate::error::EngineError;
-use crate::event::Status;
+use crate::error::{EngineError, Result};
+use crate::event::{Outcome, Status};
 use crate::id::SessionId;
-use crate::inbox::Submission;
+use crate::input::Submission;
 use crate::session::Session;
+use crate::sessions::Sessions;
+use crate::tasks::blocking;
 
 /// A session may have children and grandchildren, and no more.
 const MAX_DEPTH: usize = 2;
 const MAX_ATTACHMENTS: usize = 16;
 
+/// Runs a prompt in a child session. The runner does, and a tool knows it only by this.
+pub(crate) trait RunChild: Send + Sync {
+    /// Submits and runs the prompt, and withdraws it once `stop` is cancelled.
+    fn run_child(
+        &self,
+        child: SessionId,
+        submission: Submission,
+        stop: CancellationToken,
+    ) -> BoxFuture<'_, Result<Outcome>>;
+}
+
 pub(super) struct Task {
-    pub engine: Engine,
+    pub sessions: Arc<Sessions>,
+    pub children: Arc<dyn RunChild>,
     pub parent: Arc<Session>,
     /// The parent's `provider/model`, which the child uses too.
     pub model: String,
@@ -37,11 +51,11 @@ pub(super) struct Arguments {
     session: Option<SessionId>,
 }
 
-pub(super) fn may_delegate(engine: &Engine, session: &Session) -> Result<bool> {
+pub(super) fn may_delegate(sessions: &Sessions, session: &Session) -> Result<bool> {
     let mut parent = session.parent.clone();
     for _ in 0..MAX_DEPTH {
         let Some(id) = parent else { return Ok(true) };
-        parent = engine.session(&id)?.parent;
+        parent = sessions.get(&id)?.parent;
     }
     Ok(false)
 }
@@ -52,23 +66,13 @@ impl Tool for Task {
     type Arguments = Arguments;
 
     async fn run(&self, context: &Context, arguments: Arguments) -> ToolResult {
-        let engine = &self.engine;
-        let preparation = {
-            let parent = self.parent.clone();
-            let context = context.clone();
-            move |engine: &Engine| prepare(engine, &parent, &context, arguments)
-        };
-        let (child, prompt) = engine.blocking(preparation).await?;
-        let input = engine
-            .submit(
-                &child,
-                Submission { model: Some(self.model.clone()), ..Submission::new(prompt) },
-            )
-            .await;
-        lock(&engine.0.unsaved).remove(&child);
-        let input = input?;
-
-        let outcome = engine.run_until(&child, &input, context.interrupt.cancelled()).await?;
+        let (sessions, parent, for_child) =
+            (self.sessions.clone(), self.parent.clone(), context.clone());
+        let (child, prompt) =
+            blocking(move || prepare(&sessions, &parent, &for_child, arguments)).await?;
+        let submission = Submission { model: Some(self.model.clone()), ..Submission::new(prompt) };
+        let outcome =
+            self.children.run_child(child.clone(), submission, context.interrupt.clone()).await?;
         if let Some(error) = outcome.error {
             return Err(error);
         }
@@ -78,12 +82,12 @@ impl Tool for Task {
 }
 
 fn prepare(
-    engine: &Engine,
+    sessions: &Sessions,
     session: &Session,
     context: &Context,
     arguments: Arguments,
 ) -> Result<(SessionId, Admitted), Report> {
-    if !may_delegate(engine, session)? {
+    if !may_delegate(sessions, session)? {
         return Err(Report::new(
             Code::DepthLimit,
             format!("helpers go at most {MAX_DEPTH} deep"),
@@ -100,15 +104,11 @@ fn prepare(
         prompt.extend(admit_named(context, name)?);
     }
     let child = match arguments.session {
-        Some(id) if engine.session(&id)?.parent.as_ref() == Some(&session.id) => id,
+        Some(id) if sessions.get(&id)?.parent.as_ref() == Some(&session.id) => id,
         Some(id) => {
             return Err(EngineError::NoSession(format!("{id} among this session's helpers")).into());
         }
-        None => {
-            let child = Session::new(session.project.clone(), Some(session.id.clone()));
-            lock(&engine.0.unsaved).insert(child.id.clone(), child.clone());
-            child.id
-        }
+        None => sessions.begin_child(session).id,
     };
     Ok((child, prompt.with_text(&arguments.prompt)))
 }

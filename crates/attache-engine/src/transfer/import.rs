@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::io::{BufReader, Read};
+use std::path::Path;
 
 use attache_content::{
     AdmitError, AdmitErrorKind, AttachmentId, Format, Message, Size, Staged, Store, StoreError,
@@ -14,73 +15,69 @@ use serde::de::{
 };
 
 use super::{FORMAT, Record, VERSION, zuno};
-use crate::db::{Result, history, inputs, sessions};
-use crate::engine::Engine;
-use crate::error::EngineError;
+use crate::db::{Database, history, inputs, sessions};
+use crate::error::{EngineError, Result};
 use crate::id::SessionId;
-use crate::inbox::Input;
+use crate::input::Input;
 use crate::session::Session;
 
 /// Keeps sequence numbers exact in any JSON reader, with room to go on.
 const MAX_SEQ: u64 = 1 << 48;
 
-impl Engine {
-    /// Restores an exported session and its children into the user's project, with the same ids.
-    /// Every image is checked and none is encoded again. Zuno's export shape is taken too.
-    pub fn import(&self, document: impl Read) -> Result<SessionId> {
-        let mut reader = DocumentReader {
-            store: self.store(),
-            objects: HashMap::new(),
-            staged: Vec::new(),
-            refusal: None,
-        };
-        let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(document);
-        let mut json =
-            serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, text));
-        let records =
-            json.deserialize_map(&mut reader).and_then(|records| json.end().map(|()| records));
-        let records =
-            records.map_err(|error| reader.refusal.take().unwrap_or_else(|| bad(error)))?;
-        check_shape(&records)?;
+pub(crate) fn import(
+    database: &Database,
+    project: &Path,
+    document: impl Read,
+) -> Result<SessionId> {
+    let mut reader = DocumentReader {
+        store: &database.store,
+        objects: HashMap::new(),
+        staged: Vec::new(),
+        refusal: None,
+    };
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(document);
+    let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, text));
+    let records =
+        json.deserialize_map(&mut reader).and_then(|records| json.end().map(|()| records));
+    let records = records.map_err(|error| reader.refusal.take().unwrap_or_else(|| bad(error)))?;
+    check_shape(&records)?;
 
-        self.0.db.write(|db| {
-            for record in &records {
-                for (reference, detached) in record.references() {
-                    match reader.objects.get(&reference.id) {
-                        Some(&actual) if actual == (reference.length, reference.image) => {}
-                        Some(_) => Err(StoreError::ReferenceMismatch {
-                            id: reference.id,
-                            name: reference.name.clone(),
-                        })?,
-                        None if detached => {}
-                        None => drop(read_checked(self.store(), reference)?),
-                    }
+    database.write(|db| {
+        for record in &records {
+            for (reference, detached) in record.references() {
+                match reader.objects.get(&reference.id) {
+                    Some(&actual) if actual == (reference.length, reference.image) => {}
+                    Some(_) => Err(StoreError::ReferenceMismatch {
+                        id: reference.id,
+                        name: reference.name.clone(),
+                    })?,
+                    None if detached => {}
+                    None => drop(read_checked(&database.store, reference)?),
                 }
-                self.restore(db, record)?;
             }
-            Ok(self.store().publish_staged(reader.staged)?)
-        })?;
-        Ok(records[0].session.id.clone())
-    }
-
-    fn restore(&self, db: &rusqlite::Connection, record: &Record) -> Result<()> {
-        let Record { session, messages, pending, detached, layouts } = record;
-        let id = &session.id;
-        // A document decides neither which provider is called nor that its prompts may read files.
-        let pending =
-            pending.iter().map(|input| Input { model: None, tools: false, ..input.clone() });
-        let title = displayable(&session.title, 255);
-        if !sessions::insert(
-            db,
-            &Session { project: self.project().to_owned(), title, model: None, ..session.clone() },
-        )? {
-            return Err(EngineError::SessionExists(id.clone()));
+            restore(db, project, record)?;
         }
-        messages.iter().try_for_each(|entry| history::insert(db, id, entry))?;
-        pending.clone().try_for_each(|input| inputs::insert(db, id, &input).map(drop))?;
-        detached.iter().try_for_each(|position| history::detach(db, id, *position))?;
-        layouts.iter().try_for_each(|(model, layout)| history::save_layout(db, id, model, layout))
+        Ok(database.store.publish_staged(reader.staged)?)
+    })?;
+    Ok(records[0].session.id.clone())
+}
+
+fn restore(db: &rusqlite::Connection, project: &Path, record: &Record) -> Result<()> {
+    let Record { session, messages, pending, detached, layouts } = record;
+    let id = &session.id;
+    // A document decides neither which provider is called nor that its prompts may read files.
+    let pending = pending.iter().map(|input| Input { model: None, tools: false, ..input.clone() });
+    let title = displayable(&session.title, 255);
+    if !sessions::insert(
+        db,
+        &Session { project: project.to_owned(), title, model: None, ..session.clone() },
+    )? {
+        return Err(EngineError::SessionExists(id.clone()));
     }
+    messages.iter().try_for_each(|entry| history::insert(db, id, entry))?;
+    pending.clone().try_for_each(|input| inputs::insert(db, id, &input).map(drop))?;
+    detached.iter().try_for_each(|position| history::detach(db, id, *position))?;
+    layouts.iter().try_for_each(|(model, layout)| history::save_layout(db, id, model, layout))
 }
 
 /// Checks what the engine takes for granted of its own records.

@@ -94,7 +94,7 @@ async fn they_give_way_too_when_the_context_is_smaller_than_assumed() {
 
 #[tokio::test]
 async fn turns_beyond_the_limit_wait_in_the_inbox() {
-    const LIMIT: usize = 16;
+    const LIMIT: usize = 8;
     let (rig, gate) = (Rig::new("anthropic"), Gate::default());
     let held = gate.clone();
     // Each turn then needs a helper, which must not wait for a slot that its parent holds.
@@ -104,7 +104,7 @@ async fn turns_beyond_the_limit_wait_in_the_inbox() {
     });
     let mut events = rig.engine.subscribe();
     let mut turns = Vec::new();
-    for index in 0..LIMIT + 2 {
+    for index in 0..LIMIT + 3 {
         let session = rig.engine.create_session(rig.engine.project()).unwrap().id;
         let input = rig.engine.submit(&session, rig.prompt("Work", &[])).await.unwrap();
         turns.push((rig.engine.run(&session, &input), session, input));
@@ -116,6 +116,12 @@ async fn turns_beyond_the_limit_wait_in_the_inbox() {
     let (last, session, input) = turns.pop().unwrap();
     rig.engine.cancel(&session, &input).unwrap();
     assert_eq!(last.await.unwrap().status, Status::Cancelled);
+    let (last, session, _) = turns.pop().unwrap();
+    while !rig.engine.interrupt(&session) {
+        tokio::task::yield_now().await;
+    }
+    assert_eq!(last.await.unwrap().status, Status::Interrupted);
+    assert_eq!(rig.engine.messages(&session, 0, None).unwrap().len(), 1);
     let (waiting, session, _) = turns.last_mut().unwrap();
     assert!(tokio::time::timeout(std::time::Duration::from_millis(200), waiting).await.is_err());
     assert_eq!((rig.provider.count(), rig.engine.pending(session).unwrap().len()), (LIMIT, 1));

@@ -10,6 +10,7 @@ mod ollama;
 mod providers;
 mod recovery;
 mod rig;
+mod snapshots;
 mod stopping;
 mod storage;
 mod tools;

@@ -158,7 +158,7 @@ async fn submit<R: Submittable>(call: Call<NoQuery, JsonBody<R>>) -> Answer<Acce
         let id = engine.submit(&session, submission).await.map_err(failure)?;
         tracing::debug!(%session, parts = parts.len(), "accepted a prompt");
         // The turn goes on whether or not anyone waits for its outcome.
-        drop(engine.run(&session, &id));
+        engine.settle_in_background(&session);
         drop(share);
         Ok(data(Accepted { id, session, parts, notices }))
     });

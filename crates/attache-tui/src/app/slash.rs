@@ -135,7 +135,7 @@ impl App {
         let engine = self.engine.clone();
         self.spawn(async move { Ok(engine.models().await) }, |app, models| {
             if models.is_empty() {
-                return Err(attache_engine::EngineError::NoModel.into());
+                return Err(attache_engine::ProviderError::NoModel.into());
             }
             let input = |vision| if vision == Some(true) { "text, image" } else { "text" };
             app.offer(

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use attache_content::{Code, Project, Refitter, Report};
-use attache_engine::{Engine, EngineError, Timeouts, http_client};
+use attache_engine::{Engine, Timeouts};
 use attache_http::Listener;
+use attache_provider::{ProviderError, http_client};
 use attache_proxy::{LimitSource, Proxy, Upstream};
 use attache_server::Access;
 
@@ -40,7 +41,7 @@ pub(super) fn proxy(upstream: &str, address: &AddressArgs, model: Option<&str>) 
     let admission = (settings.load_project)(&settings.project)?.rules.image;
     let limits = match model {
         Some(model) => {
-            LimitSource::Route(settings.catalogue.route(model).map_err(EngineError::from)?.into())
+            LimitSource::Route(settings.catalogue.route(model).map_err(ProviderError::from)?.into())
         }
         None => LimitSource::Catalogue(settings.catalogue),
     };

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use attache_content::{Explain, Report, human_bytes};
 use attache_engine::{Collected, Engine, EngineError, ModelInfo};
+use attache_provider::ProviderError;
 
 use super::block_on;
 use crate::config;
@@ -36,7 +37,7 @@ pub(super) fn doctor() -> Result {
     match engine.route(None, None).and_then(|route| engine.key(&route).map(|_| route.id())) {
         Ok(model) => output::line(format_args!("ok: model {model}"))?,
         // Packing and admitting need no model, so having none is not a fault.
-        Err(error @ EngineError::NoModel) => {
+        Err(error @ EngineError::Provider { source: ProviderError::NoModel, .. }) => {
             output::line(format_args!("note: {error}; {}", worded(error.report()).hint))?
         }
         Err(error) => problem(&error.into())?,
@@ -59,7 +60,7 @@ pub(super) fn models(engine: &Engine) -> Result<()> {
     if models.is_empty() {
         output::aside(format_args!(
             "note: no model is usable yet; {}",
-            worded(EngineError::NoModel.report()).hint
+            worded(ProviderError::NoModel.report()).hint
         ));
         return Ok(());
     }

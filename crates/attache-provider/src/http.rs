@@ -4,14 +4,14 @@ use std::error::Error;
 use std::net::IpAddr;
 use std::time::Duration;
 
-use attache_content::wire::{Cause, Delta, EventSplitter, Failure, Reply, Route, StreamDecoder};
+use attache_wire::{Cause, Delta, EventSplitter, Failure, Reply, Route, StreamDecoder};
 use bytes::Bytes;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;
 
-use super::upload::{self, UploadError};
 use crate::settings::{Secret, Timeouts};
+use crate::upload::{self, UploadError};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Far more than any model can say, or any list of models holds.
@@ -39,14 +39,14 @@ pub fn http_client(base_url: &str, timeouts: Timeouts) -> Result<Client, Failure
     builder.build().map_err(|error| permanent(describe(&error)))
 }
 
-pub(super) struct Endpoint<'a> {
+pub(crate) struct Endpoint<'a> {
     pub client: Client,
     pub route: &'a Route,
     pub key: Option<&'a Secret>,
 }
 
 impl Endpoint<'_> {
-    pub(super) async fn stream(
+    pub(crate) async fn stream(
         &self,
         body: Bytes,
         show: impl FnMut(Delta),
@@ -57,7 +57,7 @@ impl Endpoint<'_> {
     }
 
     /// Asks the server a question. `None` if it answers with anything but JSON and success.
-    pub(super) async fn query(
+    pub(crate) async fn query(
         &self,
         url: &str,
         body: Option<Value>,

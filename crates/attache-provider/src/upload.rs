@@ -20,14 +20,17 @@ const MIN_REFUSED_BYTES: usize = 64 << 10;
 const PAUSE: Duration = Duration::from_secs(1);
 const CHUNK_BYTES: usize = 16 << 10;
 
-pub(super) enum UploadError {
+/// Why a body was not delivered.
+#[derive(Debug)]
+pub enum UploadError {
     /// The server is up, and hangs up on this body every time.
     TooLarge,
+    /// The connection failed for any other reason.
     Transport(reqwest::Error),
 }
 
 /// Posts `body`. `request` makes a request to the endpoint, with its headers.
-pub(super) async fn post(
+pub async fn post(
     request: impl Fn(Method) -> RequestBuilder,
     body: Bytes,
 ) -> Result<Response, UploadError> {
