@@ -19,6 +19,8 @@ use axum::response::Response;
 use bytes::Bytes;
 use tokio::sync::Semaphore;
 
+use self::upstream::Posted;
+
 pub use self::upstream::Upstream;
 
 /// Agents send their whole history, so this is well above what any provider takes.
@@ -90,7 +92,7 @@ async fn handle(
     let body = Bytes::from(held.bytes);
     match api.filter(|_| may_hold_images(&body)) {
         Some(api) => exchange(&shared, api, head, body).await,
-        None => Ok(upstream::relay(shared.proxy.upstream.send(&head, body).await?)),
+        None => shared.proxy.upstream.forward(&head, body).await,
     }
 }
 
@@ -138,19 +140,16 @@ async fn exchange(
     let mut attempts = Attempts::default();
     let mut fitted = fit(shared, &body, &route, Adjustments::default()).await?;
     let response = loop {
-        let response = proxy.upstream.send(&head, fitted.body.clone()).await?;
-        if !matches!(response.status().as_u16(), 400 | 413 | 422) {
-            break upstream::relay(response);
-        }
-        let (refusal, failure) = upstream::read_refusal(response).await?;
+        let Posted { response, refusal } = proxy.upstream.post(&head, fitted.body.clone()).await?;
+        let Some(failure) = refusal else { break response };
         let Some(adjustments) =
             attempts.refit(&fitted.adjustments, &fitted.body, &fitted.receipt, &failure)
         else {
-            break refusal;
+            break response;
         };
         let next = fit(shared, &body, &route, adjustments).await?;
         if !attempts.may_send(&next.body) {
-            break refusal;
+            break response;
         }
         fitted = next;
     };

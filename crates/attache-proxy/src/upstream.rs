@@ -1,18 +1,23 @@
 //! Passes requests to the one upstream, and its responses back.
 
 use std::error::Error;
+use std::time::Duration;
 
 use attache_http::HttpError;
 use attache_model::{Code, Report};
-use attache_wire::Failure;
+use attache_provider::upload::{self, UploadError};
+use attache_provider::{Timeouts, http_client};
+use attache_wire::{Cause, Failure};
 use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::Response;
+use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
-use reqwest::{Client, Url};
+use reqwest::{Client, RequestBuilder, Url};
 
+/// The agent has its own patience, and a long answer that is not streamed is silent.
+const MAX_SILENCE: Duration = Duration::from_secs(3600);
 /// A refusal's cause is in its first few lines.
 const MAX_REFUSAL_BYTES: usize = 1 << 20;
 /// These describe one connection, not the message.
@@ -34,10 +39,21 @@ pub struct Upstream {
     client: Client,
 }
 
+/// What became of a conversation that was posted.
+pub(crate) struct Posted {
+    /// What the caller gets, unless the conversation is sent again.
+    pub response: Response,
+    /// What the response means, if it may blame the body.
+    pub refusal: Option<Failure>,
+}
+
 impl Upstream {
-    /// Each request's path is appended to `url`. `client` should follow no redirects, which could
-    /// take the caller's credentials elsewhere.
-    pub fn new(url: &str, client: Client) -> Result<Self, Report> {
+    /// Each request's path is appended to `url`. Of `timeouts`, only the one for connecting applies.
+    pub fn new(url: &str, timeouts: Timeouts) -> Result<Self, Report> {
+        let client =
+            http_client(url, Timeouts { idle: MAX_SILENCE, ..timeouts }).map_err(|failure| {
+                Report::new(Code::InvalidUrl, failure.message, "check --upstream")
+            })?;
         let is_plain = |url: &Url| {
             url.query().is_none() && url.fragment().is_none() && url.username().is_empty()
         };
@@ -55,11 +71,26 @@ impl Upstream {
         &self.url
     }
 
-    pub(crate) async fn send(
-        &self,
-        head: &Parts,
-        body: Bytes,
-    ) -> Result<reqwest::Response, HttpError> {
+    /// Passes on any request, and streams its response back as it comes.
+    pub(crate) async fn forward(&self, head: &Parts, body: Bytes) -> Result<Response, HttpError> {
+        let response = self.request(head.method.clone(), head).body(body).send().await;
+        Ok(relay(Vec::new(), response.map_err(unreachable)?))
+    }
+
+    /// Posts a conversation and reads a refusal, even one that comes before the body is all sent.
+    pub(crate) async fn post(&self, head: &Parts, body: Bytes) -> Result<Posted, HttpError> {
+        let length = body.len();
+        match upload::post(|method| self.request(method, head), body).await {
+            Ok(response) if matches!(response.status().as_u16(), 400 | 413 | 422) => {
+                read_refusal(response).await
+            }
+            Ok(response) => Ok(Posted { response: relay(Vec::new(), response), refusal: None }),
+            Err(UploadError::TooLarge) => Ok(hung_up_on(length)),
+            Err(UploadError::Transport(error)) => Err(unreachable(error)),
+        }
+    }
+
+    fn request(&self, method: Method, head: &Parts) -> RequestBuilder {
         // Without its slash, a target would become part of the host's name.
         let target = head
             .uri
@@ -69,22 +100,25 @@ impl Upstream {
         let mut headers = end_to_end(head.headers.clone());
         headers.remove(header::HOST);
         headers.remove(header::CONTENT_LENGTH);
-        let request = self
-            .client
-            .request(head.method.clone(), format!("{}{}", self.url, target.unwrap_or("/")));
-        request.headers(headers).body(body).send().await.map_err(unreachable)
+        let url = format!("{}{}", self.url, target.unwrap_or("/"));
+        self.client.request(method, url).headers(headers)
     }
 }
 
-/// Streams a response back as it comes.
-pub(crate) fn relay(response: reqwest::Response) -> Response {
-    relay_after(Vec::new(), response)
+/// The refusal that an upstream means when it hangs up on a body every time.
+fn hung_up_on(bytes: usize) -> Posted {
+    let message = format!("the upstream hangs up on a request of {bytes} bytes");
+    let error = HttpError::new(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        Code::RequestTooLarge,
+        message.clone(),
+        "have the agent compact its conversation",
+    );
+    let failure = Failure { status: None, message, cause: Cause::BodyTooLarge };
+    Posted { response: error.into_response(), refusal: Some(failure) }
 }
 
-/// Like [`relay`], and also says what the refusal means.
-pub(crate) async fn read_refusal(
-    mut response: reqwest::Response,
-) -> Result<(Response, Failure), HttpError> {
+async fn read_refusal(mut response: reqwest::Response) -> Result<Posted, HttpError> {
     let mut start = Vec::new();
     while start.len() < MAX_REFUSAL_BYTES
         && let Some(chunk) = response.chunk().await.map_err(unreachable)?
@@ -97,10 +131,11 @@ pub(crate) async fn read_refusal(
         header,
         &String::from_utf8_lossy(&start),
     );
-    Ok((relay_after(start, response), failure))
+    Ok(Posted { response: relay(start, response), refusal: Some(failure) })
 }
 
-fn relay_after(start: Vec<u8>, mut response: reqwest::Response) -> Response {
+/// Streams a response back, after the `start` of its body that has been read already.
+fn relay(start: Vec<u8>, mut response: reqwest::Response) -> Response {
     let status = response.status();
     let headers = end_to_end(std::mem::take(response.headers_mut()));
     let start = stream::iter((!start.is_empty()).then(|| Ok(Bytes::from(start))));

@@ -1,12 +1,11 @@
 //! The commands that listen on a port.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use attache_content::{Code, Project, Refitter, Report};
-use attache_engine::{Engine, Timeouts};
+use attache_content::{Project, Refitter};
+use attache_engine::Engine;
 use attache_http::Listener;
-use attache_provider::{ProviderError, http_client};
+use attache_provider::ProviderError;
 use attache_proxy::{LimitSource, Proxy, Upstream};
 use attache_server::Access;
 
@@ -45,12 +44,8 @@ pub(super) fn proxy(upstream: &str, address: &AddressArgs, model: Option<&str>) 
         }
         None => LimitSource::Catalogue(settings.catalogue),
     };
-    // The agent has its own patience, and a long answer that is not streamed is silent.
-    let timeouts = Timeouts { idle: Duration::from_secs(3600), ..settings.timeouts };
-    let client = http_client(upstream, timeouts)
-        .map_err(|failure| Report::new(Code::InvalidUrl, failure.message, "check --upstream"))?;
     let proxy = Proxy {
-        upstream: Upstream::new(upstream, client)?,
+        upstream: Upstream::new(upstream, settings.timeouts)?,
         limits,
         refitter: Refitter::new(admission),
         log: Box::new(|line| output::aside(line)),

@@ -1,3 +1,6 @@
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+
 use attache_testkit::containers::{SECRET, jpeg_with_exif};
 use attache_testkit::contains;
 use attache_testkit::images::{decode, photo_jpeg, png_of_size, small_png};
@@ -269,5 +272,70 @@ async fn an_image_is_cleaned_under_another_type_or_in_a_rarer_shape() {
                 && !contains(body, &tagged[..200]),
             "{api}"
         );
+    }
+}
+
+/// How a server turns away a body that is over its limit, without reading all of it.
+#[derive(Clone, Copy, Debug)]
+enum EarlyRefusal {
+    Status413,
+    HangUp,
+}
+
+impl EarlyRefusal {
+    const LIMIT: u64 = 6 << 20;
+
+    /// Starts such a server, and gives its origin.
+    fn listen(self) -> String {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let origin = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for connection in listener.incoming().flatten() {
+                // The client may go away first.
+                drop(self.serve(&connection));
+            }
+        });
+        origin
+    }
+
+    /// A body within the limit is sent back as the answer.
+    fn serve(self, mut connection: &TcpStream) -> io::Result<()> {
+        let mut reader = BufReader::new(connection);
+        let head =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+        let lengths = head.filter_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length: u64 = lengths.last().unwrap_or(0);
+        let mut body = Vec::new();
+        let status = match self {
+            _ if length <= Self::LIMIT => {
+                reader.take(length).read_to_end(&mut body)?;
+                200
+            }
+            Self::Status413 => 413,
+            Self::HangUp => return reader.take(1 << 20).read_to_end(&mut body).map(drop),
+        };
+        let head = format!(
+            "HTTP/1.1 {status} -\r\nconnection: close\r\ncontent-length: {}\r\n\r\n",
+            body.len()
+        );
+        connection.write_all(&[head.as_bytes(), &body].concat())
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_is_refused_before_it_is_all_sent_is_planned_again() {
+    let sandbox = Sandbox::new();
+    let api = "anthropic";
+    // Together they are more than a connection's buffers hold, so the proxy is still writing.
+    let round = tool_round(api, json!([image(api, &png_of_size(700, 1))]));
+    let messages: Vec<_> = std::iter::repeat_n(round, 14).flatten().collect();
+    for refusal in [EarlyRefusal::Status413, EarlyRefusal::HangUp] {
+        let proxy =
+            Listening::start(&mut sandbox.command(&["proxy", "--upstream", &refusal.listen()]));
+        let response = send(&proxy, api, body(api, &messages)).await;
+        assert_eq!(response.status(), 200, "{refusal:?}");
+        let accepted = response.text().await.unwrap();
+        assert!(accepted.contains("[Image #1; no longer shown]"), "{refusal:?}");
+        assert!(accepted.contains("image/png"), "{refusal:?}");
     }
 }
