@@ -27,7 +27,7 @@ class HttpApi(unittest.TestCase):
                 *("--max-examples=25", "--phases=examples,coverage,fuzzing", f"--checks={CHECKS}"),
                 f"--header=Authorization: Bearer {TOKEN}",
                 # An event stream never ends, and the session must outlive the run.
-                "--exclude-path-regex=/event$",
+                "--exclude-path-regex=/(event|follow)$",
                 *(["--exclude-name=DELETE /api/session/{sessionID}"] if settings else []),
             ]
             result = subprocess.run(

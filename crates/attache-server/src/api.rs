@@ -5,6 +5,7 @@ mod files;
 mod project;
 mod prompts;
 mod sessions;
+mod snapshots;
 
 use std::sync::Arc;
 
@@ -32,6 +33,8 @@ fn endpoints(server: &Arc<Server>) -> Endpoints {
     api.add(GET, "/api/session", "List the project's sessions, the latest first", sessions::list);
     api.add(GET, "/api/session/{sessionID}", "Read a session", sessions::get);
     api.add(DELETE, "/api/session/{sessionID}", "Delete a session and its children", sessions::delete);
+    api.add(GET, "/api/session/{sessionID}/snapshot", "Read all that a client shows of a session", snapshots::get);
+    api.add(GET, "/api/session/{sessionID}/follow", "Stream a snapshot, then the events from there", snapshots::follow);
     api.add(GET, "/api/session/{sessionID}/message", "Read messages, oldest first", sessions::messages);
     api.add(GET, "/api/session/{sessionID}/attachment", "List attachments", sessions::attachments);
     api.add(POST, "/api/session/{sessionID}/detach", "Take attachments out of requests", sessions::detach);

@@ -189,6 +189,11 @@ pub(crate) fn json_content<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Valu
     json!({ "application/json": { "schema": schemas.subschema_for::<T>() } })
 }
 
+/// OpenAPI 3.1 has no place for the schema of an event's data, so it goes in an extension.
+pub(crate) fn event_stream_content<T: JsonSchema>(schemas: &mut SchemaGenerator) -> Value {
+    json!({ "text/event-stream": { "x-event-data": schemas.subschema_for::<T>() } })
+}
+
 impl Body for () {
     fn describe(_: &mut SchemaGenerator) -> Option<Value> {
         None

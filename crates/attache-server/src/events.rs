@@ -16,7 +16,7 @@ use schemars::SchemaGenerator;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::endpoint::{Call, Reply};
+use crate::endpoint::{Call, Reply, event_stream_content};
 use crate::remedies;
 
 const MAX_LOG_BYTES: usize = 16 << 20;
@@ -127,10 +127,7 @@ fn frame(id: u64, json: &str) -> sse::Event {
 
 impl Reply for Reader {
     fn describe(schemas: &mut SchemaGenerator) -> (StatusCode, Value) {
-        (
-            StatusCode::OK,
-            json!({ "text/event-stream": { "x-event-data": schemas.subschema_for::<Event>() } }),
-        )
+        (StatusCode::OK, event_stream_content::<Event>(schemas))
     }
 
     fn respond(self) -> Response {

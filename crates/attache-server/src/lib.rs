@@ -14,6 +14,7 @@ use attache_engine::{Engine, EngineError, ProviderError};
 use attache_http::{Budget, HttpError, Listener};
 use axum::http::StatusCode;
 use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 
 use self::events::EventLog;
 
@@ -43,6 +44,8 @@ struct Server {
     events: EventLog,
     bodies: Budget,
     admissions: Arc<Semaphore>,
+    /// Ends the streams that would otherwise hold up a shutdown.
+    stopped: CancellationToken,
 }
 
 /// Serves until `stop` resolves. Running turns are then interrupted and recorded, and pending input
@@ -57,6 +60,7 @@ pub async fn serve(
         events: EventLog::follow(&engine),
         bodies: Budget::new(MAX_BODY_BYTES, LARGEST_BODIES_AT_ONCE),
         admissions: Arc::new(Semaphore::new(ADMISSIONS_AT_ONCE)),
+        stopped: CancellationToken::new(),
         engine: engine.clone(),
         access,
     });
@@ -71,6 +75,7 @@ pub async fn serve(
         stop.await;
         engine.shut_down().await;
         server.events.close();
+        server.stopped.cancel();
     };
     listener.serve(router, wind_down).await;
     Ok(())

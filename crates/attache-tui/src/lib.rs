@@ -1,7 +1,8 @@
 //! The terminal client: paste an image, see what the model will see, send it.
 //!
-//! It is a thin client of [`attache_engine`]. One task owns all state and the screen. Keys, engine
-//! events and the results of background work reach it as messages, so nothing slow ever stands
+//! It is a thin client of [`attache_engine`]. One task owns all state and the screen. It follows
+//! the open session, and keys and the results of background work reach it as messages,
+//! so nothing slow ever stands
 //! between a key and its frame.
 
 mod app;
@@ -23,7 +24,7 @@ use attache_engine::{Engine, Session};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use self::app::{App, Message};
+use self::app::App;
 use self::terminal::{Screen, Surroundings};
 
 /// Streamed words are drawn no more often than this. A key is drawn at once.
@@ -39,7 +40,6 @@ pub async fn run(
     stop: impl Future<Output = ()>,
 ) -> Result<(), Report> {
     let (sender, mut messages) = mpsc::unbounded_channel();
-    let mut events = engine.subscribe();
     let mut app = App::new(engine.clone(), session, model, Surroundings::detect(), sender.clone())?;
     let mut screen = Screen::enter(sender)?;
     let mut stop = std::pin::pin!(stop);
@@ -54,8 +54,10 @@ pub async fn run(
                 std::iter::from_fn(|| messages.try_recv().ok()).for_each(|message| app.update(message));
             }
             () = sleep_until(next_frame.unwrap_or_else(Instant::now)), if next_frame.is_some() => {}
-            Some(event) = events.recv() => {
-                app.update(Message::Engine(event));
+            followed = app.open.advance() => {
+                if let Err(report) = followed {
+                    app.refusal = Some(report);
+                }
                 next_frame.get_or_insert_with(|| Instant::now() + STREAM_FRAME);
                 continue;
             }

@@ -1,7 +1,8 @@
 //! The conversation as it is shown. Only what is on the screen is ever laid out.
 
 use attache_engine::content::wire::{OutputKind, ToolCall};
-use attache_engine::content::{Entry, Message, Part, Report, displayable};
+use attache_engine::content::{Code, Entry, Message, Notice, Part, Report, displayable};
+use attache_engine::{EndedTurn, Outcome, RunningTurn, Status};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
@@ -36,26 +37,62 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    pub(crate) fn of(entries: Vec<Entry>) -> Self {
+    pub(crate) fn of(
+        messages: Vec<Entry>,
+        turns: Vec<EndedTurn>,
+        running: Option<RunningTurn>,
+    ) -> Self {
         let mut transcript = Self::default();
-        for Entry { message, failed, .. } in entries {
-            match message {
-                Message::User { parts } => transcript.push(Item::Prompt { parts, failed }),
-                Message::Tool { parts, is_error, .. } => {
-                    transcript.push(Item::Result { parts, is_error })
-                }
-                Message::Summary { .. } => transcript
-                    .push(Item::Note("a summary stands in for the messages above".to_owned())),
-                Message::Assistant { reply, .. } => reply.outputs.into_iter().for_each(|output| {
-                    transcript.push(match output.kind {
+        let mut turns = turns.into_iter().peekable();
+        for entry in messages {
+            let seq = entry.seq;
+            transcript.push_entry(entry);
+            while let Some(turn) = turns.next_if(|turn| turn.through <= seq) {
+                transcript.push_notices(&turn.outcome.notices);
+                transcript.end_turn(turn.outcome);
+            }
+        }
+        if let Some(RunningTurn { reasoning, text, notices }) = running {
+            transcript.push_notices(&notices);
+            transcript.push(Item::Reasoning(reasoning));
+            transcript.push(Item::Answer(text));
+        }
+        transcript
+    }
+
+    fn push_entry(&mut self, Entry { message, failed, .. }: Entry) {
+        match message {
+            Message::User { parts } => self.push(Item::Prompt { parts, failed }),
+            Message::Tool { parts, is_error, .. } => self.push(Item::Result { parts, is_error }),
+            Message::Summary { .. } => {
+                self.push(Item::Note("a summary stands in for the messages above".to_owned()))
+            }
+            Message::Assistant { reply, .. } => {
+                for output in reply.outputs {
+                    self.push(match output.kind {
                         OutputKind::Text { text } => Item::Answer(text),
                         OutputKind::Reasoning { text } => Item::Reasoning(text),
                         OutputKind::ToolCall(call) => Item::Call(call),
                     });
-                }),
+                }
             }
         }
-        transcript
+    }
+
+    /// A compaction is left out, since its summary is among the messages.
+    fn push_notices(&mut self, notices: &[Notice]) {
+        for notice in notices.iter().filter(|notice| notice.code != Code::Compacted) {
+            self.push(Item::Note(notice.message.clone()));
+        }
+    }
+
+    /// Marks a turn that failed or was stopped.
+    pub(crate) fn end_turn(&mut self, outcome: Outcome) {
+        if let Some(error) = outcome.error {
+            self.push(Item::Error(error));
+        } else if outcome.status == Status::Interrupted {
+            self.push(Item::Note("interrupted".to_owned()));
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -91,9 +91,9 @@ pub(super) struct Preview {
     files: Vec<File>,
     /// What it was admitted as.
     parts: Vec<Part>,
-    /// The exact images.
+    /// The images byte for byte as they would be sent.
     images: Vec<PreviewImage>,
-    /// The estimated cost.
+    /// An estimate of what its images and text would cost together.
     tokens: u64,
     notices: Vec<Notice>,
 }

@@ -27,19 +27,19 @@ struct Prompt {
     text: String,
     /// Where to look for mentions, if not in `text`. An empty string turns them off.
     typed: Option<String>,
-    /// At most 64.
+    /// What to attach, at most 64.
     #[serde(default)]
     files: Vec<File>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct CommandRequest {
-    /// The template's name.
+    /// One of the templates that `GET /api/command` lists.
     name: String,
     /// What fills the template. Also spelled `text`.
     #[serde(default, alias = "text")]
     arguments: String,
-    /// At most 64.
+    /// What to attach, at most 64.
     #[serde(default)]
     files: Vec<File>,
     #[serde(flatten)]
@@ -51,7 +51,7 @@ pub(super) struct CommandRequest {
 struct RunOptions {
     /// A name of your own for it. Sending the same one again does nothing.
     id: Option<InputId>,
-    /// Default: queue.
+    /// Whether it waits for the running turn or joins it. Default: queue.
     delivery: Option<Delivery>,
     /// The `provider/model` to answer it, if not the default.
     model: Option<String>,

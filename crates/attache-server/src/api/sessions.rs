@@ -111,7 +111,7 @@ pub(super) struct DetachRequest {
     /// Ids or file names.
     #[serde(default)]
     attachments: Vec<String>,
-    /// Every image.
+    /// Detach every image, whatever `attachments` says.
     #[serde(default)]
     all: bool,
 }

@@ -4,6 +4,7 @@ use attache_engine::Delivery;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::App;
+use super::open_session::Recall;
 
 /// The step that a key takes through a list.
 pub(super) fn list_step(key: KeyEvent) -> Option<isize> {
@@ -59,7 +60,7 @@ impl App {
 
     /// Steps through earlier prompts, but never over a draft that would be lost.
     fn recall(&mut self, step: isize) {
-        let (prompts, back) = &mut self.open.recall;
+        let Recall { prompts, back } = &mut self.open.recall;
         let at = |back: usize| prompts.get(prompts.len() - back).map_or(&[][..], Vec::as_slice);
         if self.composer.units().is_empty() {
             *back = 0;

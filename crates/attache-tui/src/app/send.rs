@@ -114,8 +114,8 @@ impl App {
     fn remember(&mut self, draft: Vec<Unit>) {
         composer::handles(&draft).for_each(|handle| self.images.forget(handle.id));
         if composer::handles(&draft).next().is_none() {
-            self.open.recall.0.push(draft);
+            self.open.recall.prompts.push(draft);
         }
-        self.open.recall.1 = 0;
+        self.open.recall.back = 0;
     }
 }

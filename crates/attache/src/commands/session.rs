@@ -1,16 +1,20 @@
 //! `attache session`.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufWriter, stdin, stdout};
 use std::path::Path;
 use std::time::Duration;
 
-use attache_content::{Message, Part};
-use attache_engine::{DEFAULT_GRACE, Detach, Engine, Session, SessionId, SessionQuery};
+use attache_content::{Entry, Message, Part, Position};
+use attache_engine::{
+    DEFAULT_GRACE, Detach, Engine, Outcome, Session, SessionId, SessionQuery, Status,
+};
 
 use super::{block_on, upkeep};
 use crate::cli::SessionCommand;
 use crate::output::{self, Result};
+use crate::remedies::worded;
 
 const SECONDS_PER_DAY: u64 = 24 * 60 * 60;
 
@@ -81,35 +85,18 @@ fn list(sessions: &[Session]) -> Result<()> {
 }
 
 fn show(engine: &Engine, id: &SessionId) -> Result<()> {
-    let detached: Vec<_> = engine
-        .attachments(id)?
-        .into_iter()
-        .filter(|info| info.detached)
-        .map(|info| info.position)
-        .collect();
-    for entry in engine.messages(id, 0, None)? {
-        let failed = if entry.failed { " (failed)" } else { "" };
-        let (speaker, words) = match &entry.message {
-            Message::User { .. } => ("user", Vec::new()),
-            Message::Tool { .. } => ("tool", Vec::new()),
-            Message::Summary { text, .. } => ("summary", vec![text.clone()]),
-            Message::Assistant { model, reply } => {
-                let calls = reply.calls().map(|call| format!("> {} {}", call.name, call.arguments));
-                (model.as_str(), std::iter::once(reply.text()).chain(calls).collect())
-            }
-        };
-        output::line(format_args!("## {speaker}{failed}"))?;
-        words.iter().filter(|words| !words.is_empty()).try_for_each(output::line)?;
-        for (position, part) in entry.parts() {
-            output::line(format_args!(
-                "{}{}",
-                describe(part),
-                if detached.contains(&position) { " (detached)" } else { "" }
-            ))?;
+    let snapshot = engine.snapshot(id)?;
+    let mut turns = snapshot.turns.into_iter().peekable();
+    for entry in &snapshot.messages {
+        show_message(entry, &snapshot.detached)?;
+        while let Some(turn) = turns.next_if(|turn| turn.through <= entry.seq) {
+            show_ending(turn.outcome)?;
         }
-        output::line("")?;
     }
-    for input in engine.pending(id)? {
+    if let Some(running) = snapshot.running {
+        output::line(format_args!("## running\n{}\n", running.text))?;
+    }
+    for input in snapshot.pending {
         output::line(format_args!("## pending {}", input.id))?;
         input.parts.iter().map(describe).chain([String::new()]).try_for_each(output::line)?;
     }
@@ -118,6 +105,35 @@ fn show(engine: &Engine, id: &SessionId) -> Result<()> {
     children
         .iter()
         .try_for_each(|child| output::line(format_args!("## child {}: {}", child.id, child.title)))
+}
+
+fn show_message(entry: &Entry, detached: &BTreeSet<Position>) -> Result<()> {
+    let failed = if entry.failed { " (failed)" } else { "" };
+    let (speaker, words) = match &entry.message {
+        Message::User { .. } => ("user", Vec::new()),
+        Message::Tool { .. } => ("tool", Vec::new()),
+        Message::Summary { text, .. } => ("summary", vec![text.clone()]),
+        Message::Assistant { model, reply } => {
+            let calls = reply.calls().map(|call| format!("> {} {}", call.name, call.arguments));
+            (model.as_str(), std::iter::once(reply.text()).chain(calls).collect())
+        }
+    };
+    output::line(format_args!("## {speaker}{failed}"))?;
+    words.iter().filter(|words| !words.is_empty()).try_for_each(output::line)?;
+    for (position, part) in entry.parts() {
+        let mark = if detached.contains(&position) { " (detached)" } else { "" };
+        output::line(format_args!("{}{mark}", describe(part)))?;
+    }
+    output::line("")
+}
+
+/// Marks a turn that failed or was stopped.
+fn show_ending(outcome: Outcome) -> Result<()> {
+    match outcome.error {
+        Some(error) => output::line(format_args!("## failed\n{}\n", worded(error))),
+        None if outcome.status == Status::Interrupted => output::line("## interrupted\n"),
+        None => Ok(()),
+    }
 }
 
 fn describe(part: &Part) -> String {

@@ -8,6 +8,7 @@ mod convert;
 mod crashes;
 #[cfg(target_os = "linux")]
 mod disks;
+mod following;
 mod listening;
 mod logging;
 mod proxy;

@@ -217,7 +217,7 @@ fn sessions_children_and_attachments_are_reached_by_commands() {
     );
     terminal.press("/export out.json\r").shows("exported to out.json");
     assert!(contains(&std::fs::read(sandbox.project.join("out.json")).unwrap(), "Elsewhere."));
-    terminal.press("/compact\r").shows("a summary now stands in");
+    terminal.press("/compact\r").shows("a summary stands in");
     terminal.press("/new\r").shows("attachments that always arrive");
     assert_eq!(terminal.press("/quit\r").exit_code(), 0);
 }

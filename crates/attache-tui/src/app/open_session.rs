@@ -1,0 +1,112 @@
+//! The session on the screen: a snapshot, kept up to date by the events that follow it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use attache_engine::content::{Entry, Message, Part, Report};
+use attache_engine::{Engine, EventKind, Follower, Input, Session, SessionId, Status, Workspace};
+use tokio::time::{Instant, sleep_until};
+
+use crate::composer::{self, Origin, Unit};
+use crate::transcript::{Item, Transcript};
+
+const MAX_RECALLED: usize = 100;
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+
+pub(crate) struct OpenSession {
+    pub session: Session,
+    pub(super) workspace: Arc<Workspace>,
+    pub transcript: Transcript,
+    pub pending: Vec<Input>,
+    /// What it is doing, if anything.
+    pub activity: Option<&'static str>,
+    pub(super) recall: Recall,
+    follower: Follower,
+    paused_until: Option<Instant>,
+}
+
+/// Earlier prompts that had no pasted image, oldest first.
+pub(super) struct Recall {
+    pub prompts: Vec<Vec<Unit>>,
+    /// How many of them the user has stepped back over.
+    pub back: usize,
+}
+
+impl OpenSession {
+    pub(super) fn load(engine: &Engine, id: &SessionId) -> Result<Self, Report> {
+        let (snapshot, follower) = engine.follow(id)?;
+        Ok(Self {
+            workspace: engine.workspace(&snapshot.session)?,
+            activity: snapshot.is_busy().then_some("working"),
+            recall: Recall::of(&snapshot.messages),
+            transcript: Transcript::of(snapshot.messages, snapshot.turns, snapshot.running),
+            pending: snapshot.pending,
+            session: snapshot.session,
+            follower,
+            paused_until: None,
+        })
+    }
+
+    /// Waits for the next event and takes it in. It is safe to drop the future.
+    pub(crate) async fn advance(&mut self) -> Result<(), Report> {
+        if let Some(deadline) = self.paused_until {
+            sleep_until(deadline).await;
+            self.paused_until = None;
+        }
+        match self.follower.next().await {
+            Ok(event) => {
+                self.observe(event);
+                Ok(())
+            }
+            Err(error) => {
+                self.paused_until = Some(Instant::now() + PAUSE_AFTER_FAILURE);
+                Err(error.into())
+            }
+        }
+    }
+
+    fn observe(&mut self, event: EventKind) {
+        let transcript = &mut self.transcript;
+        match event {
+            EventKind::Queued { input } => self.pending.push(input),
+            EventKind::Started { input, parts, .. } => {
+                self.pending.retain(|pending| pending.id != input);
+                self.activity = Some("working");
+                transcript.push(Item::Prompt { parts, failed: false });
+            }
+            EventKind::Text { text } => transcript.push(Item::Answer(text)),
+            EventKind::Reasoning { text } => transcript.push(Item::Reasoning(text)),
+            EventKind::ToolCall { call } => transcript.push(Item::Call(call)),
+            EventKind::ToolResult { parts, is_error, .. } => {
+                transcript.push(Item::Result { parts, is_error })
+            }
+            EventKind::Notice(notice) => transcript.push(Item::Note(notice.message)),
+            EventKind::Finished { inputs, outcome } => {
+                let unstarted: Vec<_> =
+                    self.pending.extract_if(.., |pending| inputs.contains(&pending.id)).collect();
+                if outcome.status == Status::Cancelled {
+                    return;
+                }
+                // A prompt that failed before it started is in no record, so it is shown here.
+                for input in unstarted {
+                    transcript.push(Item::Prompt { parts: input.parts, failed: false });
+                }
+                transcript.end_turn(outcome);
+                self.activity = None;
+            }
+        }
+    }
+}
+
+impl Recall {
+    fn of(entries: &[Entry]) -> Self {
+        let recallable = entries.iter().rev().filter_map(|entry| {
+            let Message::User { parts } = &entry.message else { return None };
+            let [attached @ .., Part::Text { text }] = parts.as_slice() else { return None };
+            (!attached.iter().any(Part::is_image)).then(|| composer::units(text, Origin::Typed))
+        });
+        let mut prompts: Vec<_> = recallable.take(MAX_RECALLED).collect();
+        prompts.reverse();
+        Self { prompts, back: 0 }
+    }
+}
