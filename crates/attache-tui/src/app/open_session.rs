@@ -82,17 +82,12 @@ impl OpenSession {
             }
             EventKind::Notice(notice) => transcript.push(Item::Note(notice.message)),
             EventKind::Finished { inputs, outcome } => {
-                let unstarted: Vec<_> =
-                    self.pending.extract_if(.., |pending| inputs.contains(&pending.id)).collect();
-                if outcome.status == Status::Cancelled {
-                    return;
+                self.pending.retain(|pending| !inputs.contains(&pending.id));
+                // Cancelling a prompt that waits leaves the running turn as it is.
+                if outcome.status != Status::Cancelled {
+                    transcript.end_turn(outcome);
+                    self.activity = None;
                 }
-                // A prompt that failed before it started is in no record, so it is shown here.
-                for input in unstarted {
-                    transcript.push(Item::Prompt { parts: input.parts, failed: false });
-                }
-                transcript.end_turn(outcome);
-                self.activity = None;
             }
         }
     }
