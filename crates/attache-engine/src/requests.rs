@@ -138,9 +138,11 @@ impl Requests {
             tools,
             ..Conversation::of(prompt.parts.clone())
         };
+        let layout =
+            self.db.read(|db| history::layout(db, &session.id, &route.id()))?.limits_only();
         let attempt = || {
             prompt.publish(&self.db.store)?;
-            self.assemble(session, route, &alone, &Layout::default()).map(drop)
+            self.assemble(session, route, &alone, &layout).map(drop)
         };
         match attempt() {
             // Collection with no grace period got there first. The write lock keeps it away.

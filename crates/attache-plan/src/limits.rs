@@ -19,6 +19,9 @@ pub(crate) struct LearnedLimits {
     /// forgotten once as many have been accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     suspect_count: Option<usize>,
+    /// A limit that the provider has not stated. It never keeps a prompt's own images out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    guessed_max_images: Option<usize>,
 }
 
 impl LearnedLimits {
@@ -26,14 +29,19 @@ impl LearnedLimits {
         self.body_budget.unwrap_or(u64::MAX).min(route.limits.max_request_bytes)
     }
 
-    /// How many images a request may hold.
-    pub(crate) fn max_images(&self, route: &Route) -> usize {
-        self.max_images.unwrap_or(usize::MAX).min(route.limits.max_images as usize)
+    /// How many images a request may hold, if `in_prompt` of them are the user's current ones.
+    pub(crate) fn max_images(&self, route: &Route, in_prompt: usize) -> usize {
+        let guessed = self.guessed_max_images.map_or(usize::MAX, |limit| limit.max(in_prompt));
+        self.max_images.unwrap_or(usize::MAX).min(guessed).min(route.limits.max_images as usize)
     }
 
     /// What is known once a request with this many images has been accepted.
     pub(crate) fn having_accepted(self, images: usize) -> Self {
-        Self { suspect_count: self.suspect_count.filter(|&count| images < count), ..self }
+        Self {
+            suspect_count: self.suspect_count.filter(|&count| images < count),
+            guessed_max_images: self.guessed_max_images.filter(|&limit| images <= limit),
+            ..self
+        }
     }
 
     /// Learns from a request with `sent` images, which the provider says are too many.
@@ -47,11 +55,16 @@ impl LearnedLimits {
     /// Notes that `sent` images were refused for no reason that could be read. Once may be the fault
     /// of one of them. Twice, with never as many accepted between, shows a limit on their number.
     pub(crate) fn suspect_too_many(&mut self, sent: usize) -> Option<usize> {
-        if sent < 2 {
+        // A request that kept to the guess has been refused all the same, so the guess was wrong.
+        if self.guessed_max_images.take_if(|limit| sent <= *limit).is_some() {
+            self.suspect_count = None;
+            return None;
+        }
+        if sent < 2 || self.guessed_max_images.is_some() {
             return None;
         }
         let earlier = self.suspect_count.replace(sent)?;
-        self.cap_images(u32::try_from(earlier.min(sent) - 1).ok(), sent)
+        Some(*self.guessed_max_images.insert(earlier.min(sent) - 1))
     }
 
     /// How much base64 fits in a body beside this many other bytes.

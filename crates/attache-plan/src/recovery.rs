@@ -59,11 +59,11 @@ pub(crate) struct Decision<Place> {
     pub notice: Notice,
 }
 
-/// The cause to plan around. There is none if the server says that it is busy, which nothing in
-/// the request has brought about.
+/// The cause to plan around. There is none if the server is busy, or a gateway cannot reach it, which
+/// nothing in the request has brought about.
 pub(crate) fn cause_in_request(failure: &Failure) -> Option<&Cause> {
     let is_busy = matches!(failure.cause, Cause::Transient { .. })
-        && matches!(failure.status, Some(408 | 409 | 429 | 503 | 529));
+        && matches!(failure.status, Some(408 | 409 | 429 | 502..));
     (!is_busy).then_some(&failure.cause)
 }
 
@@ -162,7 +162,8 @@ impl<Place: Copy + PartialEq> Refused<Place> {
     }
 
     fn omit_unanswered(&self) -> Option<Decision<Place>> {
-        let change = "leaving out what was sent earlier and never answered";
+        let change =
+            "leaving out what was sent earlier and never answered, which you may send again";
         (self.unanswered != Unanswered::None).then(|| Decision::new(Action::OmitUnanswered, change))
     }
 

@@ -119,7 +119,7 @@ impl<'a> Assembler<'a> {
         pictures.check_vision(route)?;
         let renderer = Renderer::new(self, layout);
         let budget = layout.learned.budget(route);
-        let max_images = layout.learned.max_images(route);
+        let max_images = layout.learned.max_images(route, pictures.in_prompt());
 
         loop {
             pictures.render(&renderer, Room { images: max_images, bytes: budget })?;

@@ -44,6 +44,7 @@ pub(crate) async fn with_retries(
             Err(failure) => failure,
         };
         let wait = match (&failure.cause, waits.next()) {
+            (Cause::Unreachable, Some(ours)) => ours,
             (Cause::Transient { retry_after }, Some(ours)) if !has_spoken => {
                 retry_after.unwrap_or(ours)
             }

@@ -39,7 +39,7 @@ impl Explain for ProviderError {
             Self::NoModel => Code::NoModel,
             Self::NoKey { .. } => Code::NoKey,
             Self::Failed { failure, .. } => match failure.cause {
-                Cause::Transient { .. } => Code::ProviderUnavailable,
+                Cause::Transient { .. } | Cause::Unreachable => Code::ProviderUnavailable,
                 Cause::Credentials => Code::ProviderUnauthorized,
                 Cause::NotFound => Code::UnknownModel,
                 Cause::Quota => Code::ProviderQuota,
@@ -64,7 +64,7 @@ impl Explain for ProviderError {
                 vec![advice(&format!("set {variable}")), Remedy::Preview]
             }
             Self::Failed { failure, .. } => match failure.cause {
-                Cause::Transient { .. } => {
+                Cause::Transient { .. } | Cause::Unreachable => {
                     vec![Remedy::Retry, advice("check that the provider can be reached")]
                 }
                 Cause::Credentials => vec![advice("check the provider's key")],

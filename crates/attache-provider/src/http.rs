@@ -181,10 +181,15 @@ fn transport(error: reqwest::Error) -> Failure {
     }
     // The rest of a URL may hold credentials.
     let origin = error.url().map(|url| url.origin().ascii_serialization());
+    let cause = if error.is_connect() {
+        Cause::Unreachable
+    } else {
+        Cause::Transient { retry_after: None }
+    };
     let reason = describe(&error.without_url());
-    Failure::transient(
-        origin.map_or(reason.clone(), |origin| format!("no answer from {origin}: {reason}")),
-    )
+    let message =
+        origin.map_or(reason.clone(), |origin| format!("no answer from {origin}: {reason}"));
+    Failure { status: None, message, cause }
 }
 
 /// The innermost cause, which is the one that means something to a user.

@@ -31,6 +31,8 @@ pub enum Cause {
         /// How long the provider asked us to wait.
         retry_after: Option<Duration>,
     },
+    /// No connection could be made, so the request has not even been seen.
+    Unreachable,
     /// The body is too large.
     BodyTooLarge,
     /// The provider's own code says that images are at fault.

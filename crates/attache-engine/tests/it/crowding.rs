@@ -5,7 +5,7 @@ use attache_testkit::images::small_png;
 use attache_testkit::provider::{APIS, Answer, Gate};
 use serde_json::json;
 
-use crate::rig::{Rig, first_words, notice_codes};
+use crate::rig::{Rig, assert_code, first_words, notice_codes};
 
 fn take_one_image(rig: &Rig, words: &'static str) {
     rig.provider.set_rule(move |request| {
@@ -129,4 +129,34 @@ async fn turns_beyond_the_limit_wait_in_the_inbox() {
     for (turn, ..) in turns {
         assert_eq!(turn.await.unwrap().status, Status::Answered);
     }
+}
+
+#[tokio::test]
+async fn two_bad_images_are_not_taken_for_a_limit() {
+    let rig = Rig::new("openai-chat");
+    rig.provider.set_rule(|request| {
+        let is_bad =
+            request.images.iter().any(|image| [small_png(8), small_png(9)].contains(image));
+        is_bad.then(|| Answer::error(400, json!({ "message": "Bad request" })))
+    });
+    for seed in [8, 9] {
+        rig.write("bad.png", small_png(seed));
+        rig.provider.script([Answer::call("read", json!({ "path": "bad.png" }))]);
+        rig.ask("Read it", &[&small_png(seed - 7)]).await;
+    }
+    rig.ask("Both", &[&small_png(3), &small_png(4)]).await;
+    assert!(rig.provider.take().pop().unwrap().images.ends_with(&[small_png(3), small_png(4)]));
+}
+
+#[tokio::test]
+async fn a_prompt_over_a_learned_limit_is_refused_before_it_is_recorded() {
+    let rig = Rig::new("openai-chat");
+    take_one_image(&rig, "At most 1 image(s) may be provided in one request.");
+    rig.ask("One", &[&small_png(1)]).await;
+    rig.ask("Two", &[&small_png(2)]).await;
+    assert_code(
+        rig.send(rig.prompt("Both", &[&small_png(3), &small_png(4)])).await,
+        "too_many_images",
+    );
+    assert_eq!(rig.engine.messages(&rig.session, 0, None).unwrap().len(), 4);
 }

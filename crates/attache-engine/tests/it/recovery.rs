@@ -221,12 +221,14 @@ async fn a_prompt_that_crashes_the_server_is_left_out_once_the_next_fails_too() 
 }
 
 #[tokio::test]
-async fn a_server_that_is_only_busy_costs_no_prompt() {
-    let rig = Rig::new("openai-chat");
-    rig.provider.script(vec![Answer::error(429, json!({})); 8]);
-    for words in ["One", "Two"] {
-        assert_eq!(rig.turn(words, &[]).await.status, Status::Unavailable);
+async fn a_server_that_is_only_busy_or_out_of_reach_costs_no_prompt() {
+    for status in [429, 502, 503, 504] {
+        let rig = Rig::new("openai-chat");
+        rig.provider.script(vec![Answer::error(status, json!({})); 8]);
+        for words in ["One", "Two"] {
+            assert_eq!(rig.turn(words, &[]).await.status, Status::Unavailable);
+        }
+        rig.ask("Three", &[]).await;
+        assert_eq!(rig.provider.take().pop().unwrap().text, "One\nTwo\nThree\n");
     }
-    rig.ask("Three", &[]).await;
-    assert_eq!(rig.provider.take().pop().unwrap().text, "One\nTwo\nThree\n");
 }

@@ -208,7 +208,7 @@ impl<'a> Planner<'a> {
         let text_bytes =
             (round.text_bytes + round.images as u64 * LABEL_BYTES).next_multiple_of(step);
         Room {
-            images: self.learned.max_images(self.route),
+            images: self.learned.max_images(self.route, 0),
             bytes: self.learned.room_beside(self.route, text_bytes),
         }
     }

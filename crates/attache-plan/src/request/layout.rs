@@ -45,6 +45,12 @@ pub(super) struct Sizing {
 }
 
 impl Layout {
+    /// The layout for another conversation on the same route: only the limits that were learned.
+    #[must_use]
+    pub fn limits_only(&self) -> Self {
+        Self { learned: self.learned, ..Self::default() }
+    }
+
     /// Whether message `seq` is left out, because this route would not answer while it was there.
     pub fn omits(&self, seq: u64) -> bool {
         self.omitted.contains(&seq)

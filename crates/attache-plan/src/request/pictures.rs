@@ -128,6 +128,11 @@ impl<'a> Pictures<'a> {
         Ok(())
     }
 
+    /// How many the user has attached in the running turn.
+    pub(super) fn in_prompt(&self) -> usize {
+        self.0.iter().filter(|picture| picture.rank.is_prompt()).count()
+    }
+
     pub(super) fn loads(&self) -> Vec<Load> {
         let load = |picture: &Picture<'_>| Load {
             rank: picture.rank,

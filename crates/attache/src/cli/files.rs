@@ -28,12 +28,19 @@ pub(super) fn separate(args: &mut PromptArgs, matches: &ArgMatches) {
     args.prompt = words.into_iter().map(|(_, word)| word).collect();
 }
 
-/// How many of the first words name files. A bare folder counts only between files, since a prompt
-/// may well start with a word such as `test`.
+/// How many of the first words name files. A bare folder, or a mistyped file name, counts only between
+/// files, since a prompt may well start with a word such as `test` or `v1.2`.
 fn leading_files(words: &[&OsString]) -> usize {
-    let existing = words.iter().take_while(|word| Path::new(word).symlink_metadata().is_ok());
-    let is_bare_folder = |word: &OsString| {
-        Path::new(word).is_dir() && !word.to_string_lossy().ends_with(is_separator)
+    let paths = || words.iter().map(Path::new);
+    let exists = |path: &Path| path.symlink_metadata().is_ok();
+    let is_spelled_like_file = |path: &Path| {
+        path.extension().is_some_and(|extension| !extension.is_empty())
+            && !path.to_string_lossy().contains(char::is_whitespace)
     };
-    words[..existing.count()].iter().rposition(|word| !is_bare_folder(word)).map_or(0, |at| at + 1)
+    let is_bare_folder =
+        |path: &Path| path.is_dir() && !path.to_string_lossy().ends_with(is_separator);
+    let candidates = paths().take_while(|path| exists(path) || is_spelled_like_file(path)).count();
+    let last_file =
+        paths().take(candidates).rposition(|path| exists(path) && !is_bare_folder(path));
+    last_file.map_or(0, |at| at + 1)
 }

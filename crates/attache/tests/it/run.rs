@@ -241,3 +241,12 @@ fn existing_files_after_a_file_are_attached_and_other_words_are_the_prompt() {
         assert!(request.body == packed.stdout.as_bytes(), "{line}");
     }
 }
+
+#[test]
+fn a_mistyped_name_among_files_is_refused_and_not_taken_for_the_prompt() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "one");
+    sandbox.write("b.txt", "two");
+    let refused = sandbox.run(&["run", "-f", "a.txt", "typo.txt", "b.txt", "describe"]);
+    assert!(refused.stderr.contains("error[not_found]: typo.txt"), "{}", refused.stderr);
+}
