@@ -106,7 +106,7 @@ fn block(part: &Part, store: &Store) -> ContentBlock {
                 EmbeddedResourceResource::TextResourceContents(contents),
             ));
         }
-        Part::Text { .. } | Part::Link(_) => None,
+        Part::Text { .. } | Part::Document(_) | Part::Link(_) => None,
     };
     match bytes
         .and_then(|bytes| Some((attache_engine::content::image::Format::sniff(&bytes)?, bytes)))

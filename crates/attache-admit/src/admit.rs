@@ -6,14 +6,14 @@ mod details;
 mod kind;
 mod listing;
 mod load;
+mod rules;
 mod text;
 
 use std::io;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use attache_image::Policy;
 use attache_model::{
     Code, Extent, MAX_TITLE_CHARS, Notice, TextKind, declared_format, displayable, essence,
 };
@@ -24,42 +24,13 @@ use self::load::Content;
 use crate::convertible::ConvertibleFormat;
 use crate::error::{AdmitError, AdmitErrorKind};
 use crate::parallel::map_in_order;
-use crate::source::{self, Attachment, Deny, Project};
+use crate::source::{self, Attachment, Project};
 
 pub use self::admitted::Admitted;
 pub use self::convert::{Conversion, pdf};
 pub use self::load::Loaded;
+pub use self::rules::{DocumentLimits, Options, Pictures, Rules};
 pub use self::text::{Oversize, TextLimits};
-
-/// The configured limits on what is attached.
-#[derive(Debug, Clone, Default)]
-pub struct Rules {
-    /// How large an image may be, and how it is normalised.
-    pub image: Policy,
-    /// How much text goes into a prompt.
-    pub text: TextLimits,
-    /// Files that hold secrets.
-    pub deny: Deny,
-    /// For formats that no model takes.
-    pub conversion: Conversion,
-}
-
-/// What the user chose for one prompt.
-#[derive(Debug, Clone, Default)]
-pub struct Options {
-    /// What becomes of text that is too long.
-    pub oversize: Oversize,
-    /// Attach files even if [`Rules::deny`] matches them.
-    pub allow_denied: bool,
-    /// Treat every `@` in the prompt as text.
-    pub no_mentions: bool,
-    /// Whether to convert a PDF, HEIC, AVIF, BMP or TIFF file, if not as [`Conversion::always`] says.
-    pub convert: Option<bool>,
-    /// Refuse whatever is not an image.
-    pub images_only: bool,
-    /// If set, paths and `file:` URLs must lie in the project or one of these real folders.
-    pub confine_to: Option<Vec<PathBuf>>,
-}
 
 /// Reads attachments and turns them into typed parts within the rules.
 #[derive(Clone)]

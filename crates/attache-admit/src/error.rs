@@ -5,11 +5,10 @@ mod convert;
 use std::io;
 
 use attache_image::ImageError;
-use attache_model::{Code, Explain, Remedy, Unit, displayable};
+use attache_model::{Code, Explain, Remedy, Span, Unit, displayable};
 use attache_store::StoreError;
 
 use crate::convertible::ConvertibleFormat;
-use crate::range::LineRange;
 
 pub use self::convert::ConvertError;
 
@@ -140,7 +139,7 @@ impl Explain for AdmitError {
             Image(error) => error.remedies(),
             Store(error) => error.remedies(),
             Convert(error) => {
-                vec![error.remedy(LineRange::split_suffix(name).map_or(name, |(path, _)| path))]
+                vec![error.remedy(Span::split_suffix(name).map_or(name, |(path, _)| path))]
             }
             NotFound { near } if !near.is_empty() => {
                 advice(&format!("did you mean {}?", near.join(" or ")))

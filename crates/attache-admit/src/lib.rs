@@ -9,21 +9,20 @@ mod convertible;
 mod error;
 mod helper;
 mod parallel;
-mod range;
 mod source;
 mod stored;
 #[cfg(unix)]
 mod watchdog;
 
 pub use admit::{
-    Admitted, Admitter, Conversion, Loaded, Options, Oversize, Rules, TextLimits, pdf,
+    Admitted, Admitter, Conversion, DocumentLimits, Loaded, Options, Oversize, Pictures, Rules,
+    TextLimits, pdf,
 };
 pub use completion::{PathIndex, rank};
 pub use convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
 pub use error::{AdmitError, AdmitErrorKind, ConvertError};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
-pub use range::LineRange;
 pub use source::{Attachment, Deny, PasteContext, Project, Source, mention_of, unix_newlines, uri};
 pub use stored::read_checked;
 #[cfg(unix)]

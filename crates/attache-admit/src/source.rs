@@ -10,10 +10,8 @@ pub mod uri;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use attache_model::displayable;
+use attache_model::{Span, displayable};
 use percent_encoding::percent_decode_str;
-
-use crate::range::LineRange;
 
 pub use self::deny::Deny;
 pub use self::mention::mention_of;
@@ -40,13 +38,13 @@ pub enum Source {
     Path {
         /// Absolute, or relative to the working directory.
         path: PathBuf,
-        lines: Option<LineRange>,
+        lines: Option<Span>,
     },
     /// A file that must lie inside the project. With a trailing `/`, a folder to list.
     ProjectPath {
         /// Relative to the project root.
         path: PathBuf,
-        lines: Option<LineRange>,
+        lines: Option<Span>,
     },
     /// A `file:` or `data:` URL. No other is ever fetched.
     Url(String),
@@ -93,7 +91,7 @@ impl Attachment {
         if uri::is_url(text) {
             return Source::Url(text.to_owned()).into();
         }
-        match LineRange::split_suffix(text) {
+        match Span::split_suffix(text) {
             Some((path, lines)) => Source::Path { path: path.into(), lines: Some(lines) }.into(),
             None => Self::path(text),
         }

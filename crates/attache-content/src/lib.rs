@@ -25,17 +25,18 @@ mod packer;
 
 pub use attache_admit::{
     AdmitError, AdmitErrorKind, Admitted, Admitter, Attachment, CONVERSION_TIMEOUT, Conversion,
-    ConvertError, ConvertibleFormat, Deny, HelperOutput, LineRange, Loaded, Options, Oversize,
-    PasteContext, PathIndex, Project, Rules, Source, TextLimits, map_in_order, mention_of, pdf,
-    rank, read_checked, run_helper, unix_newlines, uri,
+    ConvertError, ConvertibleFormat, Deny, DocumentLimits, HelperOutput, Loaded, Options, Oversize,
+    PasteContext, PathIndex, Pictures, Project, Rules, Source, TextLimits, map_in_order,
+    mention_of, pdf, rank, read_checked, run_helper, unix_newlines, uri,
 };
 pub use attache_image as image;
 pub use attache_model::{
-    Answer, AttachmentId, Changes, Code, Conversation, DisplayName, Entry, Explain, Extent, Format,
-    ImagePart, ImageRef, InlineContent, InlinePart, Link, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS,
-    Message, NamedId, Notice, Origin, Output, OutputKind, Part, Position, Reference, Remedy,
-    Report, Role, Size, Stop, TextKind, TextPart, ToolCall, ToolSpec, Unit, Usage, declared_format,
-    displayable, essence, human_bytes, printable,
+    Answer, AttachmentId, Block, Changes, Code, Conversation, DisplayName, DocumentPart, Entry,
+    Explain, Extent, Format, ImagePart, ImageRef, InlineContent, InlinePart, Link,
+    MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Message, NamedId, Notice, ObjectRef, Origin, Output,
+    OutputKind, Part, Position, Reference, Remedy, Report, Role, Selection, Size, Span, Stop,
+    TextKind, TextPart, ToolCall, ToolSpec, Unit, Usage, View, declared_format, displayable,
+    document, essence, human_bytes, printable,
 };
 pub use attache_plan::{
     Adjustments, Assembled, Assembler, Attempts, Concessions, Layout, MAX_REPLANS, Receipt,

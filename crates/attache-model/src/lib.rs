@@ -7,6 +7,7 @@
 mod answer;
 mod code;
 mod conversation;
+pub mod document;
 mod media_type;
 mod name;
 mod part;
@@ -14,6 +15,7 @@ mod picture;
 mod reference;
 mod remedy;
 mod report;
+mod span;
 
 pub use answer::{Answer, Output, OutputKind, Stop, ToolCall, Usage};
 pub use code::Code;
@@ -21,10 +23,11 @@ pub use conversation::{Conversation, Entry, Message, NamedId, Position, ToolSpec
 pub use media_type::{declared_format, essence};
 pub use name::{DisplayName, displayable, printable};
 pub use part::{
-    Extent, ImagePart, InlineContent, InlinePart, Link, MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS,
-    Origin, Part, TextKind, TextPart,
+    Block, DocumentPart, Extent, ImagePart, InlineContent, InlinePart, Link, MAX_DESCRIPTION_CHARS,
+    MAX_TITLE_CHARS, Markers, Origin, Part, Selection, TextKind, TextPart, View,
 };
 pub use picture::{Changes, Format, Size};
-pub use reference::{AttachmentId, ImageRef, Reference, Role};
+pub use reference::{AttachmentId, ImageRef, ObjectRef, Reference, Role};
 pub use remedy::{Remedy, Unit};
 pub use report::{Explain, Notice, Report, human_bytes};
+pub use span::Span;

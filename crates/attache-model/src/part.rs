@@ -1,5 +1,6 @@
 //! The typed pieces that a prompt or tool result is made of. These are what is stored.
 
+mod document;
 mod inline;
 mod text;
 
@@ -9,8 +10,9 @@ use crate::name::displayable;
 use crate::picture::{Changes, Size};
 use crate::reference::{AttachmentId, ImageRef, Reference, Role};
 
+pub use self::document::{Block, DocumentPart, Selection, View};
 pub use self::inline::{InlineContent, InlinePart};
-pub use self::text::{Extent, TextKind, TextPart};
+pub use self::text::{Extent, Markers, TextKind, TextPart};
 
 /// The longest name, title or media type that a model is shown.
 pub const MAX_TITLE_CHARS: usize = 255;
@@ -29,6 +31,8 @@ pub enum Part {
     Image(ImagePart),
     /// An attached text file, directory listing or piped input.
     File(TextPart),
+    /// A document, or text that is too long for a prompt.
+    Document(DocumentPart),
     /// Something that is named but never fetched.
     Link(Link),
     /// A file part that was imported with its bytes inline, kept as it was written.
@@ -93,7 +97,16 @@ impl Part {
 
     /// The stored objects that the part refers to.
     pub fn references(&self) -> impl Iterator<Item = Reference<'_>> + Clone {
-        self.as_image().into_iter().flat_map(ImagePart::references)
+        let of_image = self.as_image().into_iter().flat_map(ImagePart::references);
+        of_image.chain(self.as_document().into_iter().flat_map(DocumentPart::references))
+    }
+
+    /// The document, if this is one.
+    pub fn as_document(&self) -> Option<&DocumentPart> {
+        match self {
+            Self::Document(document) => Some(document),
+            _ => None,
+        }
     }
 
     /// The image, if this is an admitted one.
@@ -123,6 +136,7 @@ impl Part {
             Self::Text { .. } => None,
             Self::Image(image) => Some(image.attachment.filename.to_string()),
             Self::File(file) => Some(file.title()),
+            Self::Document(document) => Some(document.title()),
             Self::Link(link) => {
                 Some(displayable(link.name.as_ref().unwrap_or(&link.uri), MAX_TITLE_CHARS))
             }
@@ -135,15 +149,17 @@ impl Part {
         match self {
             Self::Image(image) => image.path.as_deref(),
             Self::File(file) => file.path.as_deref(),
+            Self::Document(document) => document.path.as_deref(),
             _ => None,
         }
     }
 
-    /// The digest of the attachment's image or text.
+    /// The digest of the attachment's image, text or file.
     pub fn id(&self) -> Option<AttachmentId> {
         match self {
             Self::Image(image) => Some(image.attachment.id),
             Self::File(file) => Some(AttachmentId::of(file.text.as_bytes())),
+            Self::Document(document) => Some(document.id),
             _ => None,
         }
     }
@@ -153,6 +169,7 @@ impl Part {
         let other_name = match self {
             Self::Image(image) => image.path.as_deref(),
             Self::File(file) => Some(file.name.as_str()),
+            Self::Document(document) => Some(document.name.as_str()),
             _ => None,
         };
         self.name().is_some_and(|name| name == wanted) || other_name == Some(wanted)
@@ -178,6 +195,7 @@ impl Part {
                 attached(Some(attachment.filename.clone()), attachment.media_type)
             }
             Self::File(file) => file.render(),
+            Self::Document(document) => document.render(),
             Self::Link(link) => link.render(),
             Self::Inline { row } => match row.content() {
                 InlineContent::Image { format, .. } => attached(row.name(), format),

@@ -98,6 +98,28 @@ pub struct Reference<'a> {
     pub image: Option<(Format, Size)>,
 }
 
+/// A durable reference to a stored object that is not an image.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ObjectRef {
+    /// The object's digest.
+    pub id: AttachmentId,
+    /// The object's length.
+    pub bytes: u64,
+}
+
+impl ObjectRef {
+    /// The reference to these bytes.
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { id: AttachmentId::of(bytes), bytes: bytes.len() as u64 }
+    }
+
+    /// It as one of the objects of the attachment called `name`.
+    pub fn in_role(self, role: Role, name: &DisplayName) -> Reference<'_> {
+        Reference { role, id: self.id, name, length: self.bytes, image: None }
+    }
+}
+
 /// A durable reference to a stored image. It holds no image bytes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

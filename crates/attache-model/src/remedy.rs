@@ -57,6 +57,22 @@ pub enum Remedy {
 pub enum Unit {
     Lines,
     Pages,
+    Slides,
+    Sheets,
+    Cells,
+}
+
+impl Unit {
+    /// What one of them is called.
+    pub fn singular(self) -> &'static str {
+        match self {
+            Self::Lines => "line",
+            Self::Pages => "page",
+            Self::Slides => "slide",
+            Self::Sheets => "sheet",
+            Self::Cells => "cell",
+        }
+    }
 }
 
 impl Remedy {

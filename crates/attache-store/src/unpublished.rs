@@ -14,8 +14,8 @@ pub struct Unpublished(BTreeMap<AttachmentId, Arc<Vec<u8>>>);
 
 impl Unpublished {
     /// Holds `bytes`, whose digest is `id`.
-    pub fn insert(&mut self, id: AttachmentId, bytes: Vec<u8>) {
-        self.0.insert(id, Arc::new(bytes));
+    pub fn insert(&mut self, id: AttachmentId, bytes: impl Into<Arc<Vec<u8>>>) {
+        self.0.insert(id, bytes.into());
     }
 
     /// Takes over the objects of `other`.

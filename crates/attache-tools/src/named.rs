@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use attache_admit::{Admitted, Attachment, LineRange, Options, Oversize, Source};
-use attache_model::{AttachmentId, Code, Part, Report};
+use attache_admit::{Admitted, Attachment, Options, Oversize, Source};
+use attache_model::{AttachmentId, Code, Part, Report, Span};
 
 use crate::context::{Context, InReach};
 use crate::failure::invalid_arguments;
@@ -90,11 +90,7 @@ impl Named {
     }
 
     /// Admits a project file's `lines`, or takes up an attachment whole.
-    pub(crate) fn open(
-        self,
-        context: &Context,
-        lines: Option<LineRange>,
-    ) -> Result<Admitted, Report> {
+    pub(crate) fn open(self, context: &Context, lines: Option<Span>) -> Result<Admitted, Report> {
         match self.target {
             Target::Project(path) => {
                 let options = Options { oversize: Oversize::KeepStart, ..Options::default() };

@@ -2,8 +2,7 @@
 
 use std::fmt::Write;
 
-use attache_admit::LineRange;
-use attache_model::{Extent, Part, Report, TextKind, TextPart};
+use attache_model::{Extent, Part, Report, Span, TextKind, TextPart};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -39,7 +38,7 @@ pub struct ReadArguments {
 
 fn read(context: &Context, ReadArguments { path, offset, limit }: ReadArguments) -> ToolResult {
     let start = offset.unwrap_or(1).max(1);
-    let lines = LineRange { start, end: limit.map(|limit| start.saturating_add(limit.max(1) - 1)) };
+    let lines = Span { start, end: limit.map(|limit| start.saturating_add(limit.max(1) - 1)) };
     let named = Named::find(context, &path)?;
     let is_attached = !matches!(named.target, Target::Project(_));
     let mut notes = Vec::new();
@@ -51,7 +50,7 @@ fn read(context: &Context, ReadArguments { path, offset, limit }: ReadArguments)
 
     let mut output = ToolOutput::from(named.open(context, Some(lines))?);
     if let [Part::File(file)] = &mut output.parts[..] {
-        let held = Span::of(file);
+        let held = Held::of(file);
         let (shown, end) = if is_attached {
             let start = if offset.is_some() { start } else { held.first };
             (keep_lines(file, start, limit)?, held.last)
@@ -75,13 +74,13 @@ fn read(context: &Context, ReadArguments { path, offset, limit }: ReadArguments)
 
 /// Which lines of its source a text holds.
 #[derive(Clone, Copy)]
-struct Span {
+struct Held {
     first: usize,
     last: usize,
     total: usize,
 }
 
-impl Span {
+impl Held {
     fn of(file: &TextPart) -> Self {
         let count = file.text.lines().count();
         let (first, total) = match file.extent {
@@ -96,8 +95,8 @@ impl Span {
 }
 
 /// Cuts an attached text down to `limit` lines from `first`, counted as in its source.
-fn keep_lines(file: &mut TextPart, first: usize, limit: Option<usize>) -> Result<Span, Report> {
-    let held = Span::of(file);
+fn keep_lines(file: &mut TextPart, first: usize, limit: Option<usize>) -> Result<Held, Report> {
+    let held = Held::of(file);
     if first != held.first && !(held.first..=held.last).contains(&first) {
         let reason = format!("only lines {}-{} were attached", held.first, held.last);
         return Err(invalid_arguments(reason));
@@ -108,7 +107,7 @@ fn keep_lines(file: &mut TextPart, first: usize, limit: Option<usize>) -> Result
         file.text = file.text.split_inclusive('\n').skip(first - held.first).take(limit).collect();
         file.extent = Some(Extent::Lines { first, last, total: held.total });
     }
-    Ok(Span { first, last, ..held })
+    Ok(Held { first, last, ..held })
 }
 
 fn numbered(text: &str, first: usize) -> String {

@@ -7,7 +7,9 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
+use attache_model::document::Parser;
 use attache_model::{Code, Notice};
 
 use super::details::AttachmentDetails;
@@ -29,6 +31,8 @@ pub struct Conversion {
     /// A program and its first arguments that carry out a [`pdf::Job`], given as one more argument
     /// in JSON. If empty, a PDF is refused.
     pub pdf_command: Vec<OsString>,
+    /// What opens documents. Without one they are refused.
+    pub parser: Option<Arc<dyn Parser>>,
 }
 
 impl Admitter {

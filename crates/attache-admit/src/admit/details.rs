@@ -1,10 +1,9 @@
 //! What travels with an attachment's bytes.
 
 use attache_model::{
-    DisplayName, Extent, MAX_DESCRIPTION_CHARS, Part, TextKind, TextPart, displayable,
+    DisplayName, Extent, MAX_DESCRIPTION_CHARS, Part, Span, TextKind, TextPart, displayable,
 };
 
-use crate::range::LineRange;
 use crate::source::Attachment;
 
 /// What is known of an attachment besides its bytes.
@@ -13,7 +12,7 @@ pub(super) struct AttachmentDetails {
     pub(super) name: Option<DisplayName>,
     pub(super) path: Option<String>,
     pub(super) description: Option<String>,
-    pub(super) lines: Option<LineRange>,
+    pub(super) lines: Option<Span>,
     pub(super) piped: bool,
     pub(super) from_clipboard: bool,
 }

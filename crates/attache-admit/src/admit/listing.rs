@@ -2,17 +2,16 @@
 
 use std::path::Path;
 
-use attache_model::{Extent, displayable};
+use attache_model::{Extent, Span, displayable};
 
 use super::{TextLimits, text};
 use crate::error::AdmitErrorKind;
-use crate::range::LineRange;
 
 /// The folder's own entries, one a line and folders first: as many of `range` as fit the limits,
 /// and a note if that is not all.
 pub(super) fn list(
     folder: &Path,
-    range: Option<LineRange>,
+    range: Option<Span>,
     limits: TextLimits,
 ) -> Result<(String, Option<Extent>), AdmitErrorKind> {
     let mut entries = Vec::new();

@@ -1,9 +1,8 @@
 //! Selects lines of text and holds them to the limits.
 
-use attache_model::Extent;
+use attache_model::{Extent, Span};
 
 use crate::error::AdmitErrorKind;
-use crate::range::LineRange;
 
 /// The limits on one attached text, after its lines are selected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,12 +40,9 @@ pub(super) struct Selection<'a> {
 }
 
 /// The lines of `range`, or all of them. A range may end past the last line.
-pub(super) fn select(
-    text: &str,
-    range: Option<LineRange>,
-) -> Result<Selection<'_>, AdmitErrorKind> {
+pub(super) fn select(text: &str, range: Option<Span>) -> Result<Selection<'_>, AdmitErrorKind> {
     let total_lines = count_lines(text);
-    let Some(LineRange { start, end }) = range else {
+    let Some(Span { start, end }) = range else {
         return Ok(Selection { text, first_line: 1, total_lines });
     };
     if start == 0 || start > total_lines.max(1) || end.is_some_and(|end| end < start) {

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use attache_model::Span;
+
 use super::{Attachment, Project, Source, spelling};
 use crate::error::{AdmitError, AdmitErrorKind};
-use crate::range::LineRange;
 
 const MAX_FILES: usize = 16;
 const MAX_TOKEN_CHARS: usize = 1024;
@@ -63,7 +64,7 @@ pub fn mention_of(path: &str) -> String {
 
 struct Mention {
     path: String,
-    lines: Option<LineRange>,
+    lines: Option<Span>,
     /// How many bytes of the prompt it takes, after the `@`.
     length: usize,
 }
@@ -95,7 +96,7 @@ fn read(text: &str, project: &Project) -> Option<Mention> {
     let candidates = candidates(text);
     let readings = || {
         candidates.iter().rev().flat_map(|(name, length)| {
-            let ranged = LineRange::split_suffix(name).map(|(path, lines)| (path, Some(lines)));
+            let ranged = Span::split_suffix(name).map(|(path, lines)| (path, Some(lines)));
             let readings = [(name.as_str(), None)].into_iter().chain(ranged);
             readings.map(|(path, lines)| Mention { path: path.to_owned(), lines, length: *length })
         })

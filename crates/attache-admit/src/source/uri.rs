@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use attache_model::Span;
 use data_url::DataUrl;
 use url::Url;
 
 use crate::error::AdmitErrorKind;
-use crate::range::LineRange;
 
 /// Whether text starts as a `data:` URL does.
 pub fn is_data_url(text: &str) -> bool {
@@ -60,7 +60,7 @@ fn check_length(bytes: u64, limit: u64) -> Result<(), AdmitErrorKind> {
 }
 
 /// The path of a `file:` URL, and the lines that its `start` and `end` or its fragment select.
-pub(crate) fn parse_file(text: &str) -> Result<(PathBuf, Option<LineRange>), AdmitErrorKind> {
+pub(crate) fn parse_file(text: &str) -> Result<(PathBuf, Option<Span>), AdmitErrorKind> {
     let url = Url::parse(text).map_err(|error| invalid(&error.to_string()))?;
     if url.scheme() != "file" {
         return Err(AdmitErrorKind::RemoteUrl { scheme: url.scheme().to_owned() });
@@ -74,8 +74,8 @@ pub(crate) fn parse_file(text: &str) -> Result<(PathBuf, Option<LineRange>), Adm
             .map_err(|_| invalid(&format!("its \"{key}\" is not a positive whole number")))
     };
     let lines = match (line("start")?, line("end")?) {
-        (None, None) => url.fragment().and_then(LineRange::parse),
-        (start, end) => Some(LineRange { start: start.unwrap_or(1), end }),
+        (None, None) => url.fragment().and_then(Span::parse),
+        (start, end) => Some(Span { start: start.unwrap_or(1), end }),
     };
     Ok((path, lines))
 }

@@ -76,22 +76,43 @@ impl TextPart {
 
     /// The text between its begin and end markers.
     pub(crate) fn render(&self) -> String {
-        let Self { text, .. } = self;
         let kind = match self.kind {
             TextKind::File => "FILE",
             TextKind::Directory => "DIRECTORY",
         };
-        let mut subject = format!("{kind} {}", self.title());
+        let remarks = [self.extent.map(|extent| extent.to_string()), self.description.clone()];
+        let subject = format!("{kind} {}", self.title());
+        Markers::around(&self.text, subject, &remarks).enclose(&self.text)
+    }
+}
+
+/// The lines between which attached text is sent.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Markers {
+    /// Names the attachment, and says which part of it follows.
+    pub begin: String,
+    /// Cannot be forged by the text.
+    pub end: String,
+}
+
+impl Markers {
+    pub(super) fn around(text: &str, mut subject: String, remarks: &[Option<String>]) -> Self {
         // No text holds its own digest, so a marker with one in it cannot be forged from inside.
         if text.contains("----- END") {
             subject += &format!(" #{}", &AttachmentId::of(text.as_bytes()).hex()[..16]);
         }
-        let notes: String = ([&self.extent.map(|extent| extent.to_string()), &self.description]
-            .into_iter()
-            .flatten())
-        .map(|note| format!(" ({})", displayable(note, MAX_DESCRIPTION_CHARS)))
-        .collect();
+        let remarks = remarks.iter().flatten();
+        let remarks: String = remarks
+            .map(|note| format!(" ({})", displayable(note, MAX_DESCRIPTION_CHARS)))
+            .collect();
+        Self {
+            begin: format!("----- BEGIN {subject}{remarks} -----"),
+            end: format!("----- END {subject} -----"),
+        }
+    }
+
+    pub(super) fn enclose(&self, text: &str) -> String {
         let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
-        format!("----- BEGIN {subject}{notes} -----\n{text}{line_end}----- END {subject} -----")
+        format!("{}\n{text}{line_end}{}", self.begin, self.end)
     }
 }

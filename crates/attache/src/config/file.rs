@@ -128,7 +128,7 @@ impl ConfigFile {
         let json = document.json()?;
         check_keys(document, &json, owner)?;
         let mut file: Self = document.deserialize(json)?;
-        let Rules { image, text, deny, conversion } = &mut settings.rules;
+        let Rules { image, text, deny, conversion, .. } = &mut settings.rules;
         set(&mut conversion.always, file.attachment.convert);
         set(&mut conversion.heif_command, file.attachment.heif_converter.take());
         file.attachment.image.iter().for_each(|keys| keys.apply(image));

@@ -1,0 +1,35 @@
+//! Chooses the module that reads a file.
+
+use attache_model::document::{Document, FileBytes, Interrupt, ParseError, Parser, Signature};
+
+/// Parses in the calling process, with no limit on time or memory. It suits files that you trust.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct InProcess;
+
+impl Parser for InProcess {
+    fn open(
+        &self,
+        file: FileBytes,
+        signature: Signature,
+        _: Interrupt,
+    ) -> Result<Box<dyn Document>, ParseError> {
+        open(file, signature)
+    }
+}
+
+pub(crate) fn open(file: FileBytes, signature: Signature) -> Result<Box<dyn Document>, ParseError> {
+    let unsupported = || Err(ParseError::Unsupported { what: format!("{} bytes", file.len()) });
+    match signature {
+        Signature::Pdf => unsupported(),
+
+        Signature::Compound => unsupported(),
+
+        Signature::Zip => unsupported(),
+        Signature::Rtf => unsupported(),
+        Signature::Notebook => unsupported(),
+        Signature::Mail => unsupported(),
+
+        Signature::Tiff => unsupported(),
+        Signature::Heic => unsupported(),
+    }
+}

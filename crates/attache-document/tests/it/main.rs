@@ -1,0 +1,5 @@
+//! Documents are generated here, read through the public interface, and checked for what a viewer
+//! would show.
+
+mod signature;
+mod support;
