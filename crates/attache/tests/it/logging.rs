@@ -72,6 +72,8 @@ fn nothing_is_logged_unasked_and_a_bad_filter_is_refused() {
     let mut command = sandbox.command(&["session", "list"]);
     let output = command.env("ATTACHE_LOG", "attache=loud").output().unwrap();
     Ended::from(output).fails(1, &["invalid_config", "ATTACHE_LOG"]);
+    let output = command.env("ATTACHE_LOG", "verbose").output().unwrap();
+    Ended::from(output).fails(1, &["invalid_config", "verbose"]);
 }
 
 #[cfg(unix)]
