@@ -172,6 +172,33 @@ class WebClient(unittest.TestCase):
         expect(self.page.get_by_role("button", name="Stop")).to_be_hidden()
         self.assertEqual(self.harness.take()[-1]["text"], "First\nThinking\nNow\n")
 
+    def test_a_reload_keeps_errors_stop_marks_and_the_running_answer(self) -> None:
+        self.harness.script({"status": 402, "error": {"message": "Out of credit"}})
+        self.text.fill("First")
+        self.text.press("Enter")
+        problem = self.page.locator("#conversation .problem")
+        expect(problem).to_contain_text("Out of credit")
+        self.send("Second", "Halfway", held=True)
+        self.page.get_by_role("button", name="Stop").click()
+        expect(self.page.get_by_text("Stopped.")).to_be_visible()
+        self.send("Third", "Still going", held=True)
+        expect(self.page.locator("#title")).to_have_text("First")
+
+        self.page.reload()
+        expect(problem).to_contain_text("Out of credit")
+        expect(self.page.get_by_text("Stopped.")).to_be_visible()
+        expect(self.page.locator(".answer")).to_have_text(["Halfway", "Still going"])
+        expect(self.page.get_by_role("button", name="Stop")).to_be_visible()
+
+    def test_it_shows_a_turn_of_another_process_and_a_deletion(self) -> None:
+        self.send("First", "Here")
+        session = self.page.url.split("#")[1]
+        self.harness.script({"text": "Elsewhere"})
+        self.harness.attache("run", "-s", session, "Second")
+        expect(self.page.locator(".answer")).to_have_text(["Here", "Elsewhere"])
+        self.harness.http.delete(f"{self.url}/api/session/{session}").raise_for_status()
+        expect(self.page.locator("#error")).to_contain_text(session)
+
     def test_text_stays_text(self) -> None:
         markup = "<img src=x onerror=alert(1)>"
         self.attach({"name": f"{markup}.txt", "mimeType": "text/plain", "buffer": b"x"})

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 /**
  * @typedef {{kind: string, text?: string, first?: number, last?: number, needs_vision?: boolean}} Remedy
- * @typedef {{code: string, message: string, remedies?: Remedy[]}} Report
+ * @typedef {{code: string, message: string, hint?: string, remedies?: Remedy[]}} Report
  * @typedef {{width: number, height: number}} Size
  * @typedef {Size & {id: string, filename: string}} Reference
  * @typedef {{type: "image", attachment: Reference, tiles?: Reference[], origin: {size: Size}}} ImagePart
@@ -13,14 +13,25 @@ import { byId } from "./dom.js";
  * @typedef {{type: "text", text: string} | ImagePart | FilePart | OtherPart} Part
  * @typedef {{name: string, arguments: string}} Call
  * @typedef {{type: "text" | "reasoning", text: string} | ({type: "tool_call"} & Call)} Output
- * @typedef {{role: "user" | "tool", parts: Part[]} | {role: "assistant", outputs: Output[]} | {role: "summary"}} Message
+ * @typedef {{role: "user" | "tool", parts: Part[]} | {role: "assistant", outputs: Output[]}
+ *   | {role: "summary", through: number}} Message
  * @typedef {{id: string, parts: Part[], delivery: string}} Input
- * @typedef {{type: "queued" | "reset"}
- *   | {type: "started" | "tool_result", parts: Part[]}
+ * @typedef {{code: string, message: string}} Notice
+ * @typedef {{status: string, notices: Notice[], error?: Report}} Outcome
+ * @typedef {object} Snapshot
+ * @property {{title: string}} session
+ * @property {(Message & {seq: number})[]} messages
+ * @property {(Outcome & {through: number})[]} turns
+ * @property {{reasoning: string, text: string, notices: Notice[]} | null} running
+ * @property {Input[]} pending
+ * @typedef {{type: "snapshot", snapshot: Snapshot}
+ *   | {type: "queued", input: Input}
+ *   | {type: "started", input: string, parts: Part[]}
+ *   | {type: "tool_result", parts: Part[]}
  *   | {type: "text" | "reasoning", text: string}
  *   | {type: "tool_call", call: Call}
- *   | {type: "notice", message: string}
- *   | {type: "finished", status: string, error?: Report}} SessionEvent
+ *   | ({type: "notice"} & Notice)
+ *   | ({type: "finished", inputs: string[]} & Outcome)} SessionEvent
  */
 
 const RECONNECT_MILLISECONDS = 1000;
@@ -102,40 +113,39 @@ export async function call(method, path, body) {
 }
 
 /**
- * Follows a session's events until `signal` aborts, and resumes after a dropped connection. It
- * resolves once it is listening. `EventSource` cannot send the token.
+ * Hands over a session's snapshot and then its events, until `signal` aborts. After a dropped
+ * connection it starts again from a new snapshot. It fails if the server refuses, as it does once the
+ * session is deleted. `EventSource` cannot send the token.
  * @param {string} session
  * @param {AbortSignal} signal
  * @param {(event: SessionEvent) => void} take
  * @returns {Promise<void>}
  */
 export async function follow(session, signal, take) {
-  let lastId = "";
-  const connect = () =>
-    request(`/session/${session}/event`, { signal, headers: lastId ? { "last-event-id": lastId } : {} });
-
-  /** @param {Response} response */
-  const read = async (response) => {
-    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-    let unfinished = "";
-    for (let chunk; (chunk = (await reader?.read())?.value); ) {
-      const lines = (unfinished + chunk).split("\n");
-      unfinished = lines.pop() ?? "";
-      for (const line of lines) {
-        if (line.startsWith("id: ")) lastId = line.slice(4);
-        if (line.startsWith("data: ")) take(JSON.parse(line.slice(6)));
-      }
+  while (!signal.aborted) {
+    try {
+      await readEvents(await request(`/session/${session}/follow`, { signal }), take);
+    } catch (thrown) {
+      if (thrown instanceof ApiError) throw thrown;
     }
-  };
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MILLISECONDS));
+  }
+}
 
-  /** @param {Response | null} response */
-  const keepReading = async (response) => {
-    while (!signal.aborted) {
-      if (response) await read(response).catch(() => {});
-      await new Promise((resolve) => setTimeout(resolve, RECONNECT_MILLISECONDS));
-      response = await connect().catch(() => null);
-      if (response && !lastId) take({ type: "reset" });
+/**
+ * @param {Response} response
+ * @param {(event: SessionEvent) => void} take
+ */
+async function readEvents(response, take) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let chunk; (chunk = (await reader?.read())?.value); ) {
+    // Only the new text is searched, since a snapshot is one line that may run to megabytes.
+    const lines = chunk.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) {
+      if (line.startsWith("data: ")) take(JSON.parse(line.slice(6)));
     }
-  };
-  void keepReading(await connect());
+  }
 }

@@ -1,7 +1,7 @@
 // Ties the page together: sessions, the model, and sending. The open session's id is the page's hash.
 
 import { ApiError, adoptToken, call, follow } from "./api.js";
-import { describe, showEvent, showHistory } from "./conversation.js";
+import { clear, describe, showEvent } from "./conversation.js";
 import { byId, element } from "./dom.js";
 import { problem } from "./remedies.js";
 import { Mentions } from "./mentions.js";
@@ -18,8 +18,10 @@ const tray = new Tray(byId("tray", HTMLElement), () => model.value, warnIfBlind)
 
 let session = "";
 let listening = new AbortController();
-/** Whether a turn was running when the history was read, so that its start was missed. */
-let joinedLate = false;
+let title = "";
+let isRunning = false;
+/** @type {Input[]} */
+let pending = [];
 let isSending = false;
 /** @type {string[]} The pieces of the draft that were pasted, in which an @ is not a mention. */
 let pasted = [];
@@ -45,40 +47,56 @@ async function open(id) {
   listening = new AbortController();
   session = /^[\w-]*$/.test(id) ? id : "";
   menu.ariaExpanded = "false";
-  showHistory([]);
-  if (session) await follow(session, listening.signal, observe).then(readHistory);
-  await Promise.all([readState(), listSessions()]);
-}
-
-async function readHistory() {
-  const id = session;
-  const [messages, state] = await Promise.all([call("GET", `/session/${id}/message`), call("GET", `/session/${id}`)]);
-  if (id !== session) return;
-  showHistory(messages.data);
-  joinedLate = state.data.busy;
+  title = "";
+  isRunning = false;
+  pending = [];
+  clear();
+  showState();
+  if (session) void attempt(() => follow(session, listening.signal, observe));
+  await listSessions();
 }
 
 /** @param {SessionEvent} event */
 function observe(event) {
-  if (event.type === "reset" || (event.type === "finished" && joinedLate)) {
-    void attempt(() => readHistory().then(() => showEvent(event)));
-  } else {
-    showEvent(event);
+  showEvent(event);
+  switch (event.type) {
+    case "snapshot":
+      title = event.snapshot.session.title;
+      isRunning = event.snapshot.running !== null;
+      pending = event.snapshot.pending;
+      break;
+    case "queued":
+      pending.push(event.input);
+      break;
+    case "started":
+      isRunning = true;
+      pending = pending.filter(({ id }) => id !== event.input);
+      if (!title) void attempt(readTitle);
+      break;
+    case "finished":
+      // Cancelling a prompt that waits leaves the running turn as it is.
+      if (event.status !== "cancelled") isRunning = false;
+      pending = pending.filter(({ id }) => !event.inputs.includes(id));
+      break;
+    default:
+      return;
   }
-  if (["queued", "started", "finished", "reset"].includes(event.type)) void attempt(readState);
+  showState();
 }
 
-let latestRead = 0;
+/** A session gets its title with its first prompt. */
+async function readTitle() {
+  const { data } = await call("GET", `/session/${session}`);
+  if (data.id !== session) return;
+  title = data.title;
+  showState();
+}
 
-async function readState() {
-  const read = ++latestRead;
-  const [{ data: state }, { data: pending }] = session
-    ? await Promise.all([call("GET", `/session/${session}`), call("GET", `/session/${session}/inbox`)])
-    : [{ data: {} }, { data: [] }];
-  if (read !== latestRead) return;
-  byId("title", HTMLElement).textContent = state.title || "New session";
-  byId("stop", HTMLElement).hidden = byId("steer", HTMLElement).hidden = !state.busy;
-  byId("send", HTMLElement).textContent = state.busy ? "Queue" : "Send";
+function showState() {
+  const isBusy = isRunning || pending.length > 0;
+  byId("title", HTMLElement).textContent = title || "New session";
+  byId("stop", HTMLElement).hidden = byId("steer", HTMLElement).hidden = !isBusy;
+  byId("send", HTMLElement).textContent = isBusy ? "Queue" : "Send";
   byId("pending", HTMLElement).replaceChildren(...pending.map(renderPending));
 }
 
@@ -151,6 +169,12 @@ async function send(delivery) {
   isSending = false;
 }
 
+async function stop() {
+  const { data } = await call("POST", `/session/${session}/interrupt`);
+  if (data.interrupted || !isRunning) return;
+  throw ApiError.advising("session_busy", "another process is running this turn", "only that process can stop it");
+}
+
 /** @param {FileList | null | undefined} files */
 function attach(files) {
   byId("error", HTMLElement).replaceChildren();
@@ -164,7 +188,7 @@ function listen() {
     void send("queue");
   };
   byId("steer", HTMLElement).onclick = () => send("steer");
-  byId("stop", HTMLElement).onclick = () => attempt(() => call("POST", `/session/${session}/interrupt`));
+  byId("stop", HTMLElement).onclick = () => attempt(stop);
   byId("attach", HTMLElement).onclick = () => picker.click();
   menu.onclick = () => (menu.ariaExpanded = String(menu.ariaExpanded !== "true"));
   model.onchange = () => tray.refresh();

@@ -6,7 +6,7 @@ import { problem } from "./remedies.js";
 import { markdown } from "./markdown.js";
 import { view } from "./viewer.js";
 
-/** @import { Message, Output, Part, Reference, SessionEvent } from "./api.js" */
+/** @import { Message, Notice, Outcome, Output, Part, Reference, SessionEvent, Snapshot } from "./api.js" */
 
 const FOLLOW_WITHIN_PIXELS = 80;
 
@@ -38,19 +38,34 @@ const loader = new IntersectionObserver((sightings) => {
   }
 });
 
-/** @param {Message[]} messages */
-export function showHistory(messages) {
+export function clear() {
   loader.disconnect();
   for (const url of objectUrls.values()) url.then(URL.revokeObjectURL, () => {});
   objectUrls.clear();
   streaming = null;
-  conversation.replaceChildren(...messages.flatMap(renderMessage));
+  conversation.replaceChildren();
+}
+
+/** @param {Snapshot} snapshot */
+function showSnapshot({ messages, turns, running }) {
+  clear();
+  const endings = new Map(turns.map((turn) => [turn.through, turn]));
+  for (const message of messages) {
+    conversation.append(...renderMessage(message));
+    const ending = endings.get(message.seq);
+    if (ending) conversation.append(...renderNotices(ending.notices), ...renderEnding(ending));
+  }
+  if (running) conversation.append(...renderNotices(running.notices));
   scroller.scrollTop = scroller.scrollHeight;
+  if (running?.reasoning) stream("reasoning", running.reasoning);
+  if (running?.text) stream("text", running.text);
 }
 
 /** @param {SessionEvent} event */
 export function showEvent(event) {
   switch (event.type) {
+    case "snapshot":
+      return showSnapshot(event.snapshot);
     case "text":
     case "reasoning":
       return stream(event.type, event.text);
@@ -63,8 +78,8 @@ export function showEvent(event) {
     case "notice":
       return append([aside(event.message)]);
     case "finished":
-      if (event.error) append([problem(event.error)]);
-      if (event.status === "interrupted") append([aside("Stopped.")]);
+      // Cancelling a prompt that waits must not split the answer that is streaming.
+      if (event.status !== "cancelled") append(renderEnding(event));
   }
 }
 
@@ -137,8 +152,26 @@ function renderMessage(message) {
     case "assistant":
       return message.outputs.map(renderOutput);
     case "summary":
-      return [aside("A summary stands in for the messages above.")];
+      return [aside(`A summary stands in for the first ${message.through} messages.`)];
   }
+}
+
+/**
+ * A compaction is left out, since its summary is among the messages.
+ * @param {Notice[]} notices
+ * @returns {HTMLElement[]}
+ */
+function renderNotices(notices) {
+  return notices.filter(({ code }) => code !== "compacted").map(({ message }) => aside(message));
+}
+
+/**
+ * @param {Outcome} outcome
+ * @returns {HTMLElement[]}
+ */
+function renderEnding({ status, error }) {
+  if (error) return [problem(error)];
+  return status === "interrupted" ? [aside("Stopped.")] : [];
 }
 
 /**

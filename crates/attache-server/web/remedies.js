@@ -35,10 +35,12 @@ function word(remedy) {
 }
 
 /**
- * @param {{message: string, remedies?: import("./api.js").Remedy[]}} report
+ * @param {{message: string, hint?: string, remedies?: import("./api.js").Remedy[]}} report
  * @returns {HTMLElement}
  */
-export function problem({ message, remedies = [] }) {
+export function problem({ message, hint = "", remedies = [] }) {
   const ways = new Set(remedies.flatMap((remedy) => word(remedy) ?? []));
-  return element("p", { className: "problem" }, message, element("small", {}, [...ways].join(", or ")));
+  // An error that the first release stored has only its hint.
+  const advice = remedies.length === 0 ? hint : [...ways].join(", or ");
+  return element("p", { className: "problem" }, message, element("small", {}, advice));
 }

@@ -39,6 +39,9 @@ fn answer(script: &Value) -> Answer {
     if script["reasoned"] == true {
         answer = answer.reasoned();
     }
+    if let Ok(status) = serde_json::from_value(script["status"].clone()) {
+        return Answer::error(status, script["error"].clone());
+    }
     if script["held"] == true { answer.held(&Gate::default()) } else { answer }
 }
 
