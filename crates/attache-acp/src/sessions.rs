@@ -71,14 +71,12 @@ impl Sessions {
         let id = parse(&request.session_id)?;
         let replayer = editor.clone();
         let replay = self.engine.blocking(move |engine| {
+            let snapshot = engine.snapshot(&id)?;
+            let session = snapshot.session.clone();
             // A session that cannot be taken up is refused before any of it is shown.
-            engine.workspace(&engine.session(&id)?)?;
-            for entry in engine.messages(&id, 0, None)? {
-                updates::of_message(entry.message, engine.store())
-                    .into_iter()
-                    .for_each(|update| replayer.update(&id, update));
-            }
-            engine.session(&id)
+            engine.workspace(&session)?;
+            updates::replay(snapshot, engine.store(), |update| replayer.update(&id, update));
+            Ok::<_, EngineError>(session)
         });
         let open = self.take_up(&editor, replay.await?, request.mcp_servers)?;
         self.announce_commands(&editor, &request.session_id);

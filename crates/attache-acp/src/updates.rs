@@ -5,10 +5,12 @@ use agent_client_protocol::v1::schema::{
     ImageContent, SessionUpdate, TextResourceContents, ToolCallStatus, ToolCallUpdate,
     ToolCallUpdateFields, ToolKind,
 };
-use attache_engine::EventKind;
 use attache_engine::content::wire::{OutputKind, ToolCall};
-use attache_engine::content::{Message, ObjectStore, Part, Store, displayable};
+use attache_engine::content::{Code, Message, Notice, ObjectStore, Part, Store, displayable};
+use attache_engine::{EventKind, Outcome, RunningTurn, Snapshot, Status, summary_notice};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::errors;
 
 const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'/');
 
@@ -27,7 +29,39 @@ pub(crate) fn of_event(event: EventKind, store: &Store) -> Option<SessionUpdate>
     })
 }
 
-pub(crate) fn of_message(message: Message, store: &Store) -> Vec<SessionUpdate> {
+/// Sends a session as it stands: its messages, how each turn ended, and what a running one has said.
+pub(crate) fn replay(snapshot: Snapshot, store: &Store, mut send: impl FnMut(SessionUpdate)) {
+    let mut turns = snapshot.turns.into_iter().peekable();
+    for entry in snapshot.messages {
+        of_message(entry.message, store).into_iter().for_each(&mut send);
+        while let Some(turn) = turns.next_if(|turn| turn.through <= entry.seq) {
+            of_outcome(turn.outcome).into_iter().for_each(&mut send);
+        }
+    }
+    if let Some(RunningTurn { text, notices, .. }) = snapshot.running {
+        of_notices(&notices).into_iter().for_each(&mut send);
+        send(of_output(OutputKind::Text { text }));
+        send(note("this turn is still running"));
+    }
+}
+
+fn of_outcome(outcome: Outcome) -> Vec<SessionUpdate> {
+    let mut updates = of_notices(&outcome.notices);
+    if let Some(error) = outcome.error {
+        updates.push(note(&errors::rpc_error(error).message));
+    } else if outcome.status == Status::Interrupted {
+        updates.push(note("interrupted"));
+    }
+    updates
+}
+
+/// A compaction is left out, since its summary is among the messages.
+fn of_notices(notices: &[Notice]) -> Vec<SessionUpdate> {
+    let shown = notices.iter().filter(|notice| notice.code != Code::Compacted);
+    shown.map(|notice| note(&notice.message)).collect()
+}
+
+fn of_message(message: Message, store: &Store) -> Vec<SessionUpdate> {
     match message {
         Message::User { parts } => parts
             .iter()
@@ -39,7 +73,7 @@ pub(crate) fn of_message(message: Message, store: &Store) -> Vec<SessionUpdate> 
         Message::Tool { call_id, parts, is_error } => {
             vec![of_result(call_id, &parts, is_error, store)]
         }
-        Message::Summary { .. } => vec![note("a summary stands in for the messages above")],
+        Message::Summary { through, .. } => vec![note(&summary_notice(through).message)],
     }
 }
 

@@ -12,6 +12,7 @@ use attache_tools::Toolbox;
 use futures_util::future::BoxFuture;
 use tokio::sync::mpsc;
 
+use crate::abandoned;
 use crate::bus::EventBus;
 use crate::compaction::Compactor;
 use crate::db::{Database, inputs};
@@ -226,7 +227,10 @@ impl Engine {
     pub async fn compact(&self, id: &SessionId, model: Option<&str>) -> Result<Option<Notice>> {
         let wanted = id.clone();
         let claim = self.blocking(move |engine| -> Result<_> {
-            Ok((engine.session(&wanted)?, engine.services.db.lock_idle(&wanted)?))
+            let session = engine.session(&wanted)?;
+            let session_lock = engine.services.db.lock_idle(&wanted)?;
+            abandoned::close(&engine.services.db, &wanted, &session_lock)?;
+            Ok((session, session_lock))
         });
         let (session, _lock) = claim.await?;
         let route = self.route(model, Some(&session))?;
@@ -243,8 +247,8 @@ impl Engine {
 
     /// A snapshot, and the session's events from exactly there, whichever process runs its turns.
     pub fn follow(&self, id: &SessionId) -> Result<(Snapshot, Follower)> {
-        let session = self.sessions.get(id)?;
-        Follower::start(self.services.db.clone(), session, self.services.bus.watch(id))
+        let signal = self.services.bus.watch(id);
+        Follower::start(self.services.db.clone(), self.sessions.clone(), id, signal)
     }
 
     /// Every event of this process from now on, in any session. None is dropped and no turn waits for
@@ -330,6 +334,11 @@ impl Engine {
     /// As [`Self::settle`], in a task of its own that waits out a shortage of file handles or disk.
     pub fn settle_in_background(&self, session: &SessionId) {
         tokio::spawn(self.runner.clone().settle_unattended(session.clone()));
+    }
+
+    /// Whether this process is running a turn of the session.
+    pub fn is_running(&self, session: &SessionId) -> bool {
+        self.runner.is_running(session)
     }
 
     /// Stops the session's turn, keeping what has been said. Says whether this process had one.

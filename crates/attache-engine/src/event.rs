@@ -1,7 +1,7 @@
 //! What the engine tells its front ends.
 
 use attache_content::wire::{ToolCall, Usage};
-use attache_content::{Notice, Part, Report};
+use attache_content::{Code, Notice, Part, Report};
 use serde::{Deserialize, Serialize};
 
 use crate::id::{InputId, SessionId};
@@ -87,8 +87,24 @@ pub enum Status {
     Unavailable,
 }
 
+impl Outcome {
+    /// Counts one of the turn's answers in. Each is a paragraph of the whole.
+    pub(crate) fn add_answer(&mut self, text: &str, usage: Usage) {
+        self.usage += usage;
+        if !text.is_empty() && !self.answer.is_empty() {
+            self.answer.push_str("\n\n");
+        }
+        self.answer.push_str(text);
+    }
+}
+
 impl From<Status> for Outcome {
     fn from(status: Status) -> Self {
         Self { status, ..Self::default() }
     }
+}
+
+/// What a user is shown in place of a summary of the messages up to number `through`.
+pub fn summary_notice(through: u64) -> Notice {
+    Notice::new(Code::Compacted, format!("a summary stands in for the first {through} messages"))
 }

@@ -1,7 +1,7 @@
 //! Follows a session from a snapshot on, whichever process runs it.
 //!
 //! Events are not passed along but worked out, by comparing the database and the running turn's
-//! journal with what has been told already. So none is missed or repeated, however late the reader is.
+//! journal with what has been told already. So a late reader misses no message and no outcome.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
@@ -10,13 +10,14 @@ use std::time::Duration;
 use attache_content::{Answer, Code, Entry, Message, Notice, OutputKind};
 use tokio::sync::mpsc;
 
+use crate::abandoned;
 use crate::db::inputs::InputRow;
 use crate::db::{Database, history, inputs};
 use crate::error::Result;
-use crate::event::{EventKind, Outcome};
+use crate::event::{EventKind, Outcome, summary_notice};
 use crate::id::{InputId, SessionId};
 use crate::journal::{JournalReader, Line, Said};
-use crate::session::Session;
+use crate::sessions::Sessions;
 use crate::snapshot::{EndedTurn, RunningTurn, Snapshot, ended_turns, total_usage};
 use crate::tasks::{blocking, lock};
 
@@ -37,16 +38,18 @@ impl Follower {
     /// `signal` must have been set up before this call.
     pub(crate) fn start(
         db: Arc<Database>,
-        session: Session,
+        sessions: Arc<Sessions>,
+        session: &SessionId,
         signal: mpsc::Receiver<()>,
     ) -> Result<(Snapshot, Self)> {
-        let mut cursor = Cursor::new(db, session.id.clone());
-        let snapshot = cursor.snapshot(session)?;
+        let mut cursor = Cursor::new(db, sessions, session.clone());
+        let snapshot = cursor.snapshot()?;
         let cursor = Arc::new(Mutex::new(cursor));
         Ok((snapshot, Self { cursor, events: VecDeque::new(), signal, is_behind: false }))
     }
 
-    /// Waits for the next event. It is safe to drop the future, as `select!` does.
+    /// Waits for the next event. It is safe to drop the future, as `select!` does. It fails once
+    /// the session has been deleted.
     ///
     /// Unlike [`Engine::subscribe`](crate::Engine::subscribe), this puts no blank line between the texts
     /// of a turn's steps, and announces all of an answer's tool calls at once.
@@ -70,6 +73,7 @@ impl Follower {
 /// How far a session has been told.
 struct Cursor {
     db: Arc<Database>,
+    sessions: Arc<Sessions>,
     session: SessionId,
     journal: JournalReader,
     last_seq: u64,
@@ -90,9 +94,10 @@ struct News {
 }
 
 impl Cursor {
-    fn new(db: Arc<Database>, session: SessionId) -> Self {
+    fn new(db: Arc<Database>, sessions: Arc<Sessions>, session: SessionId) -> Self {
         Self {
             db,
+            sessions,
             session,
             journal: JournalReader::default(),
             last_seq: 0,
@@ -103,7 +108,8 @@ impl Cursor {
         }
     }
 
-    fn snapshot(&mut self, session: Session) -> Result<Snapshot> {
+    fn snapshot(&mut self) -> Result<Snapshot> {
+        let session = self.sessions.get(&self.session)?;
         let News { lines, messages, inputs } = self.read()?;
         self.last_seq = messages.last().map_or(0, |entry| entry.seq);
         let is_running = inputs.iter().any(|input| input.seq.is_some() && input.ending.is_none());
@@ -125,11 +131,18 @@ impl Cursor {
 
     /// The journal is read first, so that it is never ahead of the database by a whole message.
     fn read(&mut self) -> Result<News> {
-        let journal = self.journal.read(&self.db.journal_path(&self.session));
+        // A session must be readable even where nothing can be written.
+        if let Err(error) = abandoned::close_if_unheld(&self.db, &self.session) {
+            tracing::debug!(session = %self.session, %error, "cannot close an abandoned turn");
+        }
+        let mut reader = self.journal.clone();
+        let journal = reader.read(&self.db.journal_path(&self.session));
         let (messages, inputs) = self.db.read(|db| {
             let messages = history::after(db, &self.session, self.last_seq, None)?;
             Ok((messages, inputs::from_row(db, &self.session, self.first_open_row)?))
         })?;
+        // Had the database failed, the same lines would have been read again.
+        self.journal = reader;
         let is_open =
             |turn: &InputId| inputs.iter().any(|row| row.id == *turn && row.ending.is_none());
         // What a turn that has ended said is in its messages and its outcome.
@@ -138,6 +151,7 @@ impl Cursor {
     }
 
     fn advance(&mut self) -> Result<()> {
+        self.sessions.get(&self.session)?;
         let News { mut lines, messages, inputs } = self.read()?;
         let last_seq = messages.last().map_or(self.last_seq, |entry| entry.seq);
         let mut endings = VecDeque::from(ended_turns(&inputs, last_seq));
@@ -165,6 +179,7 @@ impl Cursor {
             Said::Notice(notice) => self.tell_notice(notice),
             // These words have been told with their message.
             _ if seq <= self.last_seq => {}
+            Said::Asking(_) => self.told.reasoning.clear(),
             Said::Text(text) => {
                 self.told.text.push_str(&text);
                 self.untold.push_back(EventKind::Text { text });
@@ -194,10 +209,7 @@ impl Cursor {
             Message::Tool { call_id, parts, is_error } => {
                 EventKind::ToolResult { call_id, parts, is_error }
             }
-            Message::Summary { .. } => EventKind::Notice(Notice::new(
-                Code::Compacted,
-                "a summary stands in for the messages above",
-            )),
+            Message::Summary { through, .. } => EventKind::Notice(summary_notice(through)),
         };
         self.untold.push_back(event);
     }

@@ -1,7 +1,8 @@
 //! What a running turn has said that is not in the database yet, in a file that any process can read.
 //!
 //! The first line names the turn by its first input, and each further line is a [`Line`]. The file is
-//! never synced, and goes when the turn ends. Losing it loses only a live view.
+//! never synced, and goes when the turn ends. It gives a live view, and the last words of a process
+//! that died.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
@@ -22,6 +23,8 @@ pub(crate) struct Line {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Said {
+    /// A request goes to this model. What was reasoned for an earlier attempt no longer counts.
+    Asking(String),
     Text(String),
     Reasoning(String),
     Notice(Notice),
@@ -62,7 +65,7 @@ impl Drop for JournalWriter {
 }
 
 /// Reads the journals of one session, each line once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct JournalReader {
     /// The turn whose journal was last read, and how far.
     place: Option<(InputId, u64)>,

@@ -19,6 +19,7 @@
 //!
 //! Methods that are not `async` may block on the disk.
 
+mod abandoned;
 mod bus;
 mod command;
 mod compaction;
@@ -51,7 +52,7 @@ pub use attache_tools::{ToolOutput, ToolResult, Toolbox};
 pub use command::Command;
 pub use engine::Engine;
 pub use error::EngineError;
-pub use event::{Event, EventKind, Outcome, Status};
+pub use event::{Event, EventKind, Outcome, Status, summary_notice};
 pub use follower::Follower;
 pub use id::{InputId, SessionId};
 pub use input::{Delivery, Input, Submission};

@@ -11,6 +11,7 @@ use futures_util::future::BoxFuture;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
+use crate::abandoned;
 use crate::db::{SessionLock, inputs};
 use crate::error::{EngineError, Result};
 use crate::event::{Outcome, Status};
@@ -128,6 +129,10 @@ impl Runner {
         }
     }
 
+    pub(crate) fn is_running(&self, session: &SessionId) -> bool {
+        lock(&self.running).contains_key(session)
+    }
+
     pub(crate) fn interrupt(&self, session: &SessionId) -> bool {
         let running = lock(&self.running).get(session).map(|turn| turn.interrupt.clone());
         let token = running.or_else(|| lock(&self.waiting).get(session).cloned());
@@ -199,10 +204,8 @@ impl Runner {
             return Ok(Next::Done(outcome));
         }
         let Some(session_lock) = db.try_lock(session)? else { return Ok(Next::Wait) };
-        let (outcome, pending) = db.write(|db| {
-            inputs::close_abandoned(db, session)?;
-            Ok((outcome(db)?, inputs::pending(db, session)?))
-        })?;
+        abandoned::close(db, session, &session_lock)?;
+        let (outcome, pending) = db.read(|db| Ok((outcome(db)?, inputs::pending(db, session)?)))?;
         Ok(match (outcome, pending.into_iter().next()) {
             (Some(outcome), _) => Next::Done(outcome),
             (None, Some(first)) => Next::Run(session_lock, self.sessions.get(session)?, first),
@@ -212,7 +215,7 @@ impl Runner {
 
     /// A helper runs in the slot of the parent that waits for it. Otherwise parents could hold them all.
     fn is_helping_a_turn(&self, session: &Session) -> bool {
-        session.parent.as_ref().is_some_and(|parent| lock(&self.running).contains_key(parent))
+        session.parent.as_ref().is_some_and(|parent| self.is_running(parent))
     }
 
     /// Waits in line for a slot.

@@ -56,13 +56,6 @@ pub struct RunningTurn {
     pub notices: Vec<Notice>,
 }
 
-impl Snapshot {
-    /// Whether any input is pending or running.
-    pub fn is_busy(&self) -> bool {
-        self.running.is_some() || !self.pending.is_empty()
-    }
-}
-
 /// The turns that these inputs ran in and that are over. `last_seq` is the session's last message.
 pub(crate) fn ended_turns(inputs: &[InputRow], last_seq: u64) -> Vec<EndedTurn> {
     let mut started: Vec<_> = inputs.iter().filter_map(|input| Some((input.seq?, input))).collect();

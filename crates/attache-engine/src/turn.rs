@@ -204,7 +204,7 @@ impl Turn {
     }
 
     async fn join(&mut self, attempt: Box<Attempt>) -> Result<Step> {
-        if self.promote_joining().await? {
+        if self.joining.is_empty() || self.promote_joining().await? {
             return Ok(Step::Send(attempt));
         }
         if self.start.is_none() {
@@ -215,40 +215,45 @@ impl Turn {
     }
 
     async fn send(&mut self, mut attempt: Box<Attempt>) -> Result<Step> {
+        let session = self.session.id.clone();
+        let seq = self.services.db.read_async(move |db| history::next_seq(db, &session)).await?;
+        self.voice.await_message(seq);
+
         let Attempt { route, request, history, .. } = &mut *attempt;
+        let model = route.id();
         tracing::debug!(
-            model = route.id(),
+            session = %self.session.id,
+            model,
             bytes = request.body.len(),
             images = request.images.len(),
             "asking"
         );
+        self.voice.begin_attempt(&model);
         history.add_notices(request.notices.drain(..));
         let body = Bytes::from(std::mem::take(&mut request.body));
         let ask = self.services.providers.ask(route, body.clone(), |progress| {
-            self.voice.relay(progress, history);
+            self.voice.relay(progress, &model, history);
         });
-        let ended = self.interrupt.run_until_cancelled(ask).await.transpose();
+        let ended = self.interrupt.run_until_cancelled(ask).await;
 
         let said = self.voice.take_said();
         match ended {
-            Ok(Some(reply)) => {
+            Some(Ok(reply)) => {
                 history.take_notices().into_iter().for_each(|notice| self.voice.notify(notice));
                 Ok(Step::UseTools(self.record_answer(*attempt, reply).await?))
             }
-            // What the user has already seen of the answer is kept.
-            ended if !said.is_empty() => {
-                let outputs = vec![OutputKind::Text { text: said }.into()];
-                let partial = Reply { outputs, stop: Stop::Interrupted, ..Reply::default() };
-                self.record_answer(*attempt, partial).await?;
-                ended?;
-                Ok(INTERRUPTED)
-            }
-            Ok(None) => Ok(INTERRUPTED),
-            Err(ProviderError::Failed { failure, .. }) => {
+            Some(Err(ProviderError::Failed { failure, .. })) if said.is_empty() => {
                 attempt.request.body = body.into();
                 Ok(Step::Recover(attempt, *failure))
             }
-            Err(error) => Err(error.into()),
+            Some(Err(error)) => {
+                self.keep_partial_answer(*attempt, said).await?;
+                Err(error.into())
+            }
+            None => {
+                self.keep_partial_answer(*attempt, said).await?;
+                Ok(INTERRUPTED)
+            }
         }
     }
 
@@ -375,7 +380,7 @@ impl Turn {
 
     /// Records an answer together with the layout of the request that got it.
     async fn record_answer(&mut self, attempt: Attempt, reply: Reply) -> Result<Answer> {
-        self.voice.add_to_outcome(&reply);
+        self.voice.outcome.add_answer(&reply.text(), reply.usage);
         let (session, model) = (self.session.id.clone(), attempt.route.id());
         let layout = attempt.request.layout;
         let record = self.services.db.write_async(move |db| {
@@ -390,6 +395,16 @@ impl Turn {
         self.unaccepted = Some(seq + 1);
         self.voice.await_message(seq + 1);
         Ok(answer)
+    }
+
+    /// Records what the user has already seen of an answer that was cut short, if anything.
+    async fn keep_partial_answer(&mut self, attempt: Attempt, text: String) -> Result<()> {
+        if !text.is_empty() {
+            let outputs = vec![OutputKind::Text { text }.into()];
+            let partial = Reply { outputs, stop: Stop::Interrupted, ..Reply::default() };
+            self.record_answer(attempt, partial).await?;
+        }
+        Ok(())
     }
 
     async fn call_tool(&mut self, route: &Route, call: &ToolCall) -> Result<()> {
@@ -416,16 +431,19 @@ impl Turn {
         let message = Message::Tool { call_id: call_id.clone(), parts: parts.clone(), is_error };
         let notices = output.notices.clone();
         let (db, session) = (self.services.db.clone(), self.session.id.clone());
-        blocking(move || {
+        let record = blocking(move || {
             output.publish(&db.store)?;
             db.write(|connection| {
                 // Collection deletes only under the write lock, so what is there now stays.
                 output.restore(&db.store)?;
-                history::append(connection, &session, message)
+                history::append(connection, &session, message)?;
+                history::next_seq(connection, &session)
             })
-        })
-        .await?;
+        });
+        let next_seq = record.await?;
+        // These belong before the result, so the voice moves on only after them.
         notices.into_iter().for_each(|notice| self.voice.notify(notice));
+        self.voice.await_message(next_seq);
         self.voice.emit(EventKind::ToolResult { call_id, parts, is_error });
         Ok(())
     }

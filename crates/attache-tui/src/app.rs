@@ -26,15 +26,18 @@ use crate::transcript::Item;
 pub(crate) use self::completion::Completion;
 pub(crate) use self::dialog::Dialog;
 pub(crate) use self::images::{Images, Preview};
+pub(crate) use self::open_session::Activity;
 
 pub(crate) enum Message {
     Terminal(event::Event),
+    /// The terminal has gone, or can no longer be read.
+    HangUp,
     /// Background work has ended, and this is what follows from it.
     Apply(Box<dyn FnOnce(&mut App) + Send>),
 }
 
 impl Message {
-    pub(crate) fn apply(change: impl FnOnce(&mut App) + Send + 'static) -> Self {
+    fn apply(change: impl FnOnce(&mut App) + Send + 'static) -> Self {
         Self::Apply(Box::new(change))
     }
 }
@@ -98,6 +101,7 @@ impl App {
                 self.refusal = None;
                 self.paste(&text);
             }
+            Message::HangUp => self.has_quit = true,
             Message::Apply(change) => change(self),
             Message::Terminal(_) => {}
         }
@@ -112,7 +116,7 @@ impl App {
     /// Settles the model, and runs whatever input was left waiting in the session.
     fn resume(&mut self) {
         self.choose_route();
-        if self.open.activity.is_some() {
+        if !self.open.pending.is_empty() {
             let engine = self.engine.clone();
             let id = self.open.session.id.clone();
             self.spawn(async move { Ok(engine.settle(&id).await?) }, |_, ()| Ok(()));

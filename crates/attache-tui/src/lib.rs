@@ -2,8 +2,7 @@
 //!
 //! It is a thin client of [`attache_engine`]. One task owns all state and the screen. It follows
 //! the open session, and keys and the results of background work reach it as messages,
-//! so nothing slow ever stands
-//! between a key and its frame.
+//! so nothing slow ever stands between a key and its frame.
 
 mod app;
 mod clipboard;
@@ -24,7 +23,7 @@ use attache_engine::{Engine, Session};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use self::app::App;
+use self::app::{App, Message};
 use self::terminal::{Screen, Surroundings};
 
 /// Streamed words are drawn no more often than this. A key is drawn at once.
@@ -41,7 +40,9 @@ pub async fn run(
 ) -> Result<(), Report> {
     let (sender, mut messages) = mpsc::unbounded_channel();
     let mut app = App::new(engine.clone(), session, model, Surroundings::detect(), sender.clone())?;
-    let mut screen = Screen::enter(sender)?;
+    let mut screen = Screen::enter(move |input| {
+        sender.send(input.map_or(Message::HangUp, Message::Terminal)).is_ok()
+    })?;
     let mut stop = std::pin::pin!(stop);
     let mut next_frame = Some(Instant::now());
 

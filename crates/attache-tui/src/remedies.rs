@@ -4,6 +4,10 @@ use attache_engine::content::{Remedy, Report, mention_of};
 
 /// The remedies that can be performed here, in words. Empty if there are none.
 pub(crate) fn hint(report: &Report) -> String {
+    // An error that the first release stored has only its hint.
+    if report.remedies.is_empty() {
+        return report.hint.clone();
+    }
     report.remedies.iter().filter_map(word).collect::<Vec<_>>().join(", or ")
 }
 

@@ -12,17 +12,18 @@ use ratatui::crossterm::terminal::{
 };
 use ratatui::crossterm::{cursor, execute, queue};
 use ratatui::{Frame, Terminal};
-use tokio::sync::mpsc::UnboundedSender;
 
-use crate::app::Message;
 use crate::thumbnail::Graphics;
 
 /// The terminal in raw mode, on the alternate screen. Dropping it restores both.
 pub(crate) struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
 
 impl Screen {
-    /// Takes over the terminal, and forwards its input to `messages` from a thread.
-    pub(crate) fn enter(messages: UnboundedSender<Message>) -> Result<Self, Report> {
+    /// Takes over the terminal, and hands its input to `forward` from a thread, until that gives
+    /// `false`. The last thing handed over is `None`.
+    pub(crate) fn enter(
+        forward: impl Fn(Option<event::Event>) -> bool + Send + 'static,
+    ) -> Result<Self, Report> {
         let report_panic = std::panic::take_hook();
         let owner = std::thread::current().id();
         // A panic on another thread is caught and shown as an error, and must not garble the screen.
@@ -40,9 +41,8 @@ impl Screen {
             .and_then(|()| execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste))
             .map_err(failed)?;
         std::thread::spawn(move || {
-            while event::read().is_ok_and(|event| messages.send(Message::Terminal(event)).is_ok()) {
-            }
-            messages.send(Message::apply(|app| app.has_quit = true)).ok()
+            while event::read().is_ok_and(|event| forward(Some(event))) {}
+            forward(None);
         });
         Ok(screen)
     }

@@ -2,7 +2,7 @@
 
 use attache_engine::content::wire::{OutputKind, ToolCall};
 use attache_engine::content::{Code, Entry, Message, Notice, Part, Report, displayable};
-use attache_engine::{EndedTurn, Outcome, RunningTurn, Status};
+use attache_engine::{EndedTurn, Outcome, RunningTurn, Status, summary_notice};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
@@ -64,8 +64,8 @@ impl Transcript {
         match message {
             Message::User { parts } => self.push(Item::Prompt { parts, failed }),
             Message::Tool { parts, is_error, .. } => self.push(Item::Result { parts, is_error }),
-            Message::Summary { .. } => {
-                self.push(Item::Note("a summary stands in for the messages above".to_owned()))
+            Message::Summary { through, .. } => {
+                self.push(Item::Note(summary_notice(through).message))
             }
             Message::Assistant { reply, .. } => {
                 for output in reply.outputs {
@@ -233,6 +233,15 @@ fn prompt_lines(parts: &[Part], failed: bool, width: usize) -> Vec<Line<'static>
             .map(|text| Line::from(format!("  + {}", fit(&text, width.saturating_sub(4))).dim())),
     );
     lines
+}
+
+/// A prompt in one line.
+pub(crate) fn summary(parts: &[Part]) -> String {
+    let words = parts
+        .iter()
+        .rev()
+        .map(|part| part.name().map_or_else(|| part.to_text(), |name| format!("+ {name}")));
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// An attachment in a few words.

@@ -4,15 +4,14 @@ mod list;
 mod strip;
 
 use attache_engine::Delivery;
-use attache_engine::content::Part;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Text};
 use ratatui::widgets::{Block, BorderType, Padding};
 
-use crate::app::App;
-use crate::transcript::report_lines;
+use crate::app::{Activity, App};
+use crate::transcript::{report_lines, summary};
 use crate::wrap::{fit, hanging};
 
 const MAX_COMPOSER_ROWS: usize = 8;
@@ -72,15 +71,6 @@ pub(crate) fn draw(app: &mut App, frame: &mut Frame<'_>) {
     }
 }
 
-/// A prompt in one line.
-pub(crate) fn summary(parts: &[Part]) -> String {
-    let words = parts
-        .iter()
-        .rev()
-        .map(|part| part.name().map_or_else(|| part.to_text(), |name| format!("+ {name}")));
-    words.collect::<Vec<_>>().join(" ")
-}
-
 fn panel() -> Block<'static> {
     Block::bordered()
         .border_type(BorderType::Rounded)
@@ -131,10 +121,13 @@ fn status(app: &App, frame: &mut Frame<'_>, area: Rect) {
         _ if app.open.transcript.is_scrolled() => {
             Line::from("scrolled back · PageDown returns".dim())
         }
-        Some("working") => {
+        Some(Activity::Working) => {
             Line::from(vec!["working".cyan(), " · Esc stops · Enter queues · Ctrl+S steers".dim()])
         }
-        Some(activity) => Line::from(activity.cyan()),
+        Some(Activity::WorkingElsewhere) => {
+            Line::from(vec!["working elsewhere".cyan(), " · Enter queues · Ctrl+S steers".dim()])
+        }
+        Some(Activity::Compacting) => Line::from("compacting".cyan()),
         None if area.width < 60 => Line::from("/help".dim()),
         None => Line::from("Enter sends · Ctrl+J new line · /help".dim()),
     };

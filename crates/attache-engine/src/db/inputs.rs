@@ -76,6 +76,13 @@ pub(crate) fn unfinished(db: &Connection, session: &SessionId) -> Result<Vec<Inp
     rows(db, sql, [session], |row| row.get(0))
 }
 
+/// Those of the turn that has not ended, each with its message, in the history's order.
+pub(crate) fn started(db: &Connection, session: &SessionId) -> Result<Vec<(InputId, u64)>> {
+    let sql = "SELECT id, seq FROM input INDEXED BY unfinished_input
+               WHERE session = ? AND outcome IS NULL AND seq IS NOT NULL ORDER BY seq";
+    rows(db, sql, [session], |row| row.try_into())
+}
+
 pub(crate) fn sessions_with_unfinished(db: &Connection) -> Result<Vec<SessionId>> {
     rows(db, "SELECT DISTINCT session FROM input WHERE outcome IS NULL", [], |row| row.get(0))
 }
@@ -133,7 +140,7 @@ pub(crate) fn finish(
     ids: &[InputId],
     outcome: Outcome,
 ) -> Result<()> {
-    let ending = ending_now(db, session, outcome)?;
+    let ending = Ending { outcome, through: Some(history::next_seq(db, session)? - 1) };
     let sql = "UPDATE input SET outcome = ?3 WHERE session = ?1 AND id = ?2 AND outcome IS NULL";
     ids.iter().try_for_each(|id| change(db, sql, (session, id, Json(&ending))).map(drop))
 }
@@ -146,15 +153,4 @@ pub(crate) fn cancel(db: &Connection, session: &SessionId, id: &InputId) -> Resu
         objects::release(db, session, id)?;
     }
     Ok(cancelled)
-}
-
-/// Closes the turn of a process that died. Only the holder of the session's lock may call this.
-pub(crate) fn close_abandoned(db: &Connection, session: &SessionId) -> Result<()> {
-    let sql = "UPDATE input INDEXED BY unfinished_input SET outcome = ?2
-               WHERE session = ?1 AND outcome IS NULL AND seq IS NOT NULL";
-    change(db, sql, (session, Json(ending_now(db, session, Status::Interrupted.into())?))).map(drop)
-}
-
-fn ending_now(db: &Connection, session: &SessionId, outcome: Outcome) -> Result<Ending> {
-    Ok(Ending { outcome, through: Some(history::next_seq(db, session)? - 1) })
 }

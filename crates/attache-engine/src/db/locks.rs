@@ -19,9 +19,14 @@ pub(crate) struct SessionLock {
 impl SessionLock {
     /// Removes the files of a session that no longer exists.
     pub(crate) fn remove(self) {
-        // There is a journal only if a process died in a turn. A lock file is empty and harmless.
-        let _ = std::fs::remove_file(&self.journal);
+        self.discard_journal();
+        // A lock file that stays is empty and harmless.
         let _ = std::fs::remove_file(&self.path);
+    }
+
+    /// Removes the journal, which is there only if a process died in a turn.
+    pub(crate) fn discard_journal(&self) {
+        let _ = std::fs::remove_file(&self.journal);
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use attache_content::wire::{Delta, Reply};
+use attache_content::wire::Delta;
 use attache_content::{Attempts, Notice};
 use attache_provider::Progress;
 
@@ -17,7 +17,7 @@ pub(super) struct Voice {
     bus: Arc<EventBus>,
     pub session: SessionId,
     journal: JournalWriter,
-    /// The sequence number that the next answer will have.
+    /// The sequence number that the next message will have.
     next_seq: u64,
     /// The text of the answer that is streaming.
     said: String,
@@ -46,6 +46,11 @@ impl Voice {
         self.next_seq = seq;
     }
 
+    /// Notes that a request goes to `model`, for the first time or again.
+    pub(super) fn begin_attempt(&mut self, model: &str) {
+        self.write_down(Said::Asking(model.to_owned()));
+    }
+
     /// Tells of something that is in the database already.
     pub(super) fn emit(&self, kind: EventKind) {
         self.bus.emit(&self.session, kind);
@@ -58,9 +63,13 @@ impl Voice {
 
     /// Passes on a streaming answer. Its first words show that the request was accepted, so the notices
     /// that were held back until then go first.
-    pub(super) fn relay(&mut self, progress: Progress, attempts: &mut Attempts) {
+    pub(super) fn relay(&mut self, progress: Progress, model: &str, attempts: &mut Attempts) {
         let delta = match progress {
-            Progress::Retrying(notice) => return self.mention(notice),
+            Progress::Retrying(notice) => {
+                tracing::info!(session = %self.session, model, "the request failed and will be retried");
+                self.mention(notice);
+                return self.begin_attempt(model);
+            }
             Progress::Words(delta) => delta,
         };
         attempts.take_notices().into_iter().for_each(|notice| self.notify(notice));
@@ -83,16 +92,6 @@ impl Voice {
     /// The text that has streamed since this was last called.
     pub(super) fn take_said(&mut self) -> String {
         std::mem::take(&mut self.said)
-    }
-
-    pub(super) fn add_to_outcome(&mut self, reply: &Reply) {
-        let Outcome { answer, usage, .. } = &mut self.outcome;
-        *usage += reply.usage;
-        let text = reply.text();
-        if !text.is_empty() && !answer.is_empty() {
-            answer.push_str("\n\n");
-        }
-        answer.push_str(&text);
     }
 
     /// Tells of a notice that matters only for the moment.

@@ -108,6 +108,20 @@ async fn a_reader_gets_the_same_events_whether_it_keeps_up_or_comes_late() {
 }
 
 #[tokio::test]
+async fn the_reasoning_of_an_attempt_that_was_retried_is_dropped() {
+    let rig = Rig::new("openai-chat");
+    let second = Answer::text("So").reasoned().held(&Gate::default());
+    rig.provider.script([Answer::text("").reasoned().cut(), second]);
+    let mut events = rig.engine.subscribe();
+    let turn = rig.engine.run(&rig.session, &rig.submit(rig.prompt("One", &[])).await);
+    first_words(&mut events).await;
+    assert_eq!(rig.provider.count(), 2);
+    assert_eq!(rig.engine.snapshot(&rig.session).unwrap().running.unwrap().reasoning, "Hmm.");
+    rig.engine.interrupt(&rig.session);
+    turn.await.unwrap();
+}
+
+#[tokio::test]
 async fn a_follower_sees_an_input_wait_and_be_cancelled() {
     let rig = Rig::new("anthropic");
     let (_, mut follower) = rig.engine.follow(&rig.session).unwrap();

@@ -1,10 +1,11 @@
 //! Which key does what. Editing keys go on to the composer.
 
 use attache_engine::Delivery;
+use attache_engine::content::{Code, Report};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::App;
-use super::open_session::Recall;
+use super::open_session::{Activity, Recall};
 
 /// The step that a key takes through a list.
 pub(super) fn list_step(key: KeyEvent) -> Option<isize> {
@@ -34,10 +35,7 @@ impl App {
                 self.paste_clipboard()
             }
             (Char('o'), true) => self.convert(),
-            (Esc, _) => {
-                self.refusal = None;
-                self.engine.interrupt(&self.open.session.id);
-            }
+            (Esc, _) => self.stop_turn(),
             (Char('c'), true) if !is_empty => {
                 self.refusal = None;
                 self.composer.replace_all(Vec::new());
@@ -56,6 +54,16 @@ impl App {
             },
         }
         self.update_completion();
+    }
+
+    fn stop_turn(&mut self) {
+        self.refusal = None;
+        let has_stopped = self.engine.interrupt(&self.open.session.id);
+        if !has_stopped && self.open.activity == Some(Activity::WorkingElsewhere) {
+            let message = "another process is running this turn";
+            self.refusal =
+                Some(Report::new(Code::SessionBusy, message, "only that process can stop it"));
+        }
     }
 
     /// Steps through earlier prompts, but never over a draft that would be lost.

@@ -5,24 +5,42 @@ use std::time::Duration;
 
 use attache_engine::content::{Entry, Message, Part, Report};
 use attache_engine::{Engine, EventKind, Follower, Input, Session, SessionId, Status, Workspace};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::composer::{self, Origin, Unit};
 use crate::transcript::{Item, Transcript};
 
 const MAX_RECALLED: usize = 100;
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+/// How long a prompt may wait in an idle session before its sender is taken to have left.
+const WAIT_FOR_SENDER: Duration = Duration::from_secs(1);
 
 pub(crate) struct OpenSession {
     pub session: Session,
     pub(super) workspace: Arc<Workspace>,
     pub transcript: Transcript,
     pub pending: Vec<Input>,
-    /// What it is doing, if anything.
-    pub activity: Option<&'static str>,
+    pub activity: Option<Activity>,
     pub(super) recall: Recall,
+    engine: Engine,
     follower: Follower,
     paused_until: Option<Instant>,
+    /// Whether this process has set out to run what waits, since the last event.
+    has_taken_over: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Working,
+    /// Another process runs the turn, so it cannot be stopped from here.
+    WorkingElsewhere,
+    Compacting,
+}
+
+impl Activity {
+    fn of_turn(engine: &Engine, session: &SessionId) -> Self {
+        if engine.is_running(session) { Self::Working } else { Self::WorkingElsewhere }
+    }
 }
 
 /// Earlier prompts that had no pasted image, oldest first.
@@ -37,13 +55,15 @@ impl OpenSession {
         let (snapshot, follower) = engine.follow(id)?;
         Ok(Self {
             workspace: engine.workspace(&snapshot.session)?,
-            activity: snapshot.is_busy().then_some("working"),
+            activity: snapshot.running.is_some().then(|| Activity::of_turn(engine, id)),
             recall: Recall::of(&snapshot.messages),
             transcript: Transcript::of(snapshot.messages, snapshot.turns, snapshot.running),
             pending: snapshot.pending,
             session: snapshot.session,
+            engine: engine.clone(),
             follower,
             paused_until: None,
+            has_taken_over: false,
         })
     }
 
@@ -53,8 +73,18 @@ impl OpenSession {
             sleep_until(deadline).await;
             self.paused_until = None;
         }
-        match self.follower.next().await {
+        let is_waiting_idly = self.activity.is_none() && !self.pending.is_empty();
+        let event = tokio::select! {
+            event = self.follower.next() => event,
+            () = sleep(WAIT_FOR_SENDER), if is_waiting_idly && !self.has_taken_over => {
+                self.has_taken_over = true;
+                self.engine.settle_in_background(&self.session.id);
+                return Ok(());
+            }
+        };
+        match event {
             Ok(event) => {
+                self.has_taken_over = false;
                 self.observe(event);
                 Ok(())
             }
@@ -71,7 +101,7 @@ impl OpenSession {
             EventKind::Queued { input } => self.pending.push(input),
             EventKind::Started { input, parts, .. } => {
                 self.pending.retain(|pending| pending.id != input);
-                self.activity = Some("working");
+                self.activity = Some(Activity::of_turn(&self.engine, &self.session.id));
                 transcript.push(Item::Prompt { parts, failed: false });
             }
             EventKind::Text { text } => transcript.push(Item::Answer(text)),

@@ -9,8 +9,9 @@ use futures_util::FutureExt;
 
 use super::App;
 use super::dialog::Choice;
+use super::open_session::Activity;
 use crate::menu::Row;
-use crate::transcript::describe;
+use crate::transcript::{describe, summary};
 
 const COMMANDS: [(&str, &str); 9] = [
     ("/attachments", "list this session's attachments, and detach one"),
@@ -79,9 +80,10 @@ impl App {
             "model" => self.choose(Choice::Model(argument.to_owned()))?,
             "new" => self.switch_to(self.engine.begin_session(self.engine.project())?)?,
             "pending" => {
-                let rows = self.open.pending.iter().map(|input| {
-                    row(crate::view::summary(&input.parts), "", Choice::Cancel(input.id.clone()))
-                });
+                let rows =
+                    self.open.pending.iter().map(|input| {
+                        row(summary(&input.parts), "", Choice::Cancel(input.id.clone()))
+                    });
                 self.offer("Pending · Enter cancels", rows.collect());
             }
             "quit" => self.has_quit = true,
@@ -184,11 +186,11 @@ impl App {
         let engine = self.engine.clone();
         let session = self.open.session.id.clone();
         let model = self.model.clone();
-        self.open.activity.get_or_insert("compacting");
+        self.open.activity.get_or_insert(Activity::Compacting);
         self.spawn(
             async move { engine.compact(&session, model.as_deref()).await }.map(Ok),
             |app, compacted| {
-                app.open.activity.take_if(|activity| *activity == "compacting");
+                app.open.activity.take_if(|activity| *activity == Activity::Compacting);
                 if compacted?.is_none() {
                     app.note("there is nothing to compact");
                 }

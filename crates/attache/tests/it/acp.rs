@@ -237,3 +237,14 @@ fn an_mcp_tool_runs_only_with_permission_and_its_server_dies_with_the_agent() {
     editor.agent.kill().unwrap();
     assert_eq!(std::io::read_to_string(alive).unwrap(), "");
 }
+
+#[test]
+fn a_failed_turn_is_loaded_with_its_error() {
+    let sandbox = Sandbox::new();
+    sandbox.provider.script([Answer::error(402, json!({ "message": "Out of credit" }))]);
+    sandbox.run(&["run", "First"]).fails(1, &["provider_quota"]);
+    let mut editor = Editor::start(&sandbox);
+    editor.load(&sandbox, &sandbox.sessions().remove(0).into());
+    let replayed = editor.answer();
+    assert!(replayed.contains("Out of credit") && replayed.contains("model menu"), "{replayed}");
+}

@@ -109,3 +109,90 @@ fn the_terminal_client_shows_other_processes_and_loses_nothing_when_reopened() {
         sandbox.run(&["session", "show", &id]).ok().stdout.contains("Halfway\n\n## interrupted")
     );
 }
+
+#[tokio::test]
+async fn a_turn_whose_process_is_killed_ends_for_its_followers_and_keeps_its_words() {
+    let sandbox = Sandbox::new();
+    let id = failed_session(&sandbox);
+    let server = serve(&sandbox, &[]);
+    let never = Gate::default();
+    let mut other = start_turn(&sandbox, &id, "Halfway", &never);
+    let request = server.request(Method::GET, &format!("/api/session/{id}/follow"));
+    let mut stream = Stream { response: request.send().await.unwrap(), unread: String::new() };
+    assert_eq!(stream.next().await["snapshot"]["running"]["text"], "Halfway");
+
+    other.kill().unwrap();
+    other.wait().unwrap();
+    let event = stream.next().await;
+    assert!(event["status"] == "interrupted" && event["answer"] == "Halfway", "{event}");
+}
+
+#[test]
+fn whoever_comes_after_a_killed_process_finds_what_it_had_said() {
+    let sandbox = Sandbox::new();
+    let id = failed_session(&sandbox);
+    let never = Gate::default();
+    let kill_after = |words| {
+        let mut other = start_turn(&sandbox, &id, words, &never);
+        other.kill().unwrap();
+        other.wait().unwrap();
+    };
+    kill_after("Halfway");
+    let shown = sandbox.run(&["session", "show", &id]).ok().stdout;
+    assert!(shown.contains("Halfway\n\n## interrupted") && !shown.contains("running"), "{shown}");
+
+    kill_after("Nearly");
+    sandbox.run(&["run", "-s", &id, "Go on"]).ok();
+    let sent = sandbox.provider.take().pop().unwrap().text;
+    assert!(sent.ends_with("Halfway\nNext\nNearly\nGo on\n"), "{sent}");
+}
+
+#[tokio::test]
+async fn the_stream_ends_when_its_session_is_deleted() {
+    let sandbox = Sandbox::new();
+    let id = failed_session(&sandbox);
+    let server = serve(&sandbox, &[]);
+    let request = server.request(Method::GET, &format!("/api/session/{id}/follow"));
+    let response = request.send().await.unwrap();
+    let deletion = server.request(Method::DELETE, &format!("/api/session/{id}"));
+    assert!(deletion.send().await.unwrap().status().is_success());
+    assert_eq!(response.text().await.unwrap().matches("data: ").count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_terminal_client_cannot_stop_another_process_and_runs_its_own_prompt_afterwards() {
+    let sandbox = Sandbox::new();
+    let id = failed_session(&sandbox);
+    let mut terminal = crate::terminal::open(&sandbox, &["-s", &id], &[]);
+    let gate = Gate::default();
+    let mut other = start_turn(&sandbox, &id, "Elsewhere", &gate);
+    terminal.shows("Elsewhere");
+    sandbox.provider.script([Answer::text("Afterwards")]);
+    let during = terminal.press("Mine\r").shows("queued Mine");
+    assert!(!during.contains("Esc stops"), "{during}");
+    terminal.press("\x1b").shows("only that process can stop it");
+
+    gate.open();
+    assert!(other.wait().unwrap().success());
+    assert!(!terminal.shows("Afterwards").contains("queued"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_terminal_client_runs_a_prompt_whose_sender_has_left() {
+    let sandbox = Sandbox::new();
+    let id = failed_session(&sandbox);
+    let [watcher, mut sender] =
+        [(); 2].map(|()| crate::terminal::open(&sandbox, &["-s", &id], &[]));
+    let gate = Gate::default();
+    let mut other = start_turn(&sandbox, &id, "Elsewhere", &gate);
+    sandbox.provider.script([Answer::text("Afterwards")]);
+    sender.press("Mine\r");
+    watcher.shows("queued Mine");
+    drop(sender);
+
+    gate.open();
+    assert!(other.wait().unwrap().success());
+    watcher.shows("Afterwards");
+}
