@@ -23,8 +23,8 @@ use self::patchwork::Patchwork;
 pub(crate) use self::planes::Planes;
 pub(crate) use self::rows::{Rows, SliceRows};
 use crate::error::ImageError;
+use crate::orientation::Orientation;
 use crate::raster::{View, is_opaque};
-use crate::render::Orientation;
 
 /// A file whose header has been read and whose pixels have not.
 pub(crate) struct Source<'a> {

@@ -22,6 +22,7 @@ mod error;
 mod geometry;
 mod limits;
 mod normalize;
+mod orientation;
 mod policy;
 mod raster;
 mod render;

@@ -6,7 +6,6 @@
 mod bands;
 mod colour;
 mod columns;
-mod orientation;
 mod pipeline;
 mod resize;
 mod tone_map;
@@ -25,7 +24,6 @@ use crate::error::ImageError;
 use crate::raster::{Raster, View, strip_rows};
 
 pub(crate) use self::colour::ToSrgb;
-pub(crate) use self::orientation::Orientation;
 
 /// A source, and the picture that is wanted of it.
 #[derive(Clone, Copy)]

@@ -20,7 +20,7 @@ use super::{
     Source, jpeg_shortfall,
 };
 use crate::error::ImageError;
-use crate::render::Orientation;
+use crate::orientation::Orientation;
 
 const APP_JFIF: u8 = 0xE0;
 const APP_EXIF: u8 = 0xE1;

@@ -11,7 +11,7 @@ use super::png_chunks::{Chunk, SIGNATURE, chunks, write_chunk};
 use super::rows::{Frame, RowDecoder, Widened};
 use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source};
 use crate::error::ImageError;
-use crate::render::Orientation;
+use crate::orientation::Orientation;
 
 /// Real profiles stay far below this. A compressed one can claim gigabytes.
 const MAX_PROFILE_BYTES: u64 = 8 << 20;

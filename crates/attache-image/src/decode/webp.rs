@@ -5,7 +5,7 @@ use attache_model::Size;
 use super::rows::Frame;
 use super::{Codec, Consumer, Form, Header, Profile, Source, libwebp};
 use crate::error::ImageError;
-use crate::render::Orientation;
+use crate::orientation::Orientation;
 
 const RIFF_HEADER_BYTES: usize = 12;
 const FRAME_HEADER_BYTES: usize = 16;

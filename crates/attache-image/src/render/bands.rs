@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use attache_model::Size;
 
-use super::Orientation;
 use super::resize::LOBES;
+use crate::orientation::Orientation;
 use crate::raster::strip_rows;
 
 /// A band is thinner than a strip only to stay near this many source pixels.

@@ -37,12 +37,12 @@ impl Orientation {
     }
 
     /// Whether the first stored row ends up at the bottom or on the right.
-    pub(super) fn reverses_rows(self) -> bool {
+    pub(crate) fn reverses_rows(self) -> bool {
         if self.transpose { self.mirror_x } else { self.mirror_y }
     }
 
     /// Writes a band of stored rows as an upright picture of its own.
-    pub(super) fn turn(self, band: View<'_>, out: &mut [Pixel]) {
+    pub(crate) fn turn(self, band: View<'_>, out: &mut [Pixel]) {
         let Size { width: out_width, height } = band.size.transposed_if(self.transpose);
         let (width, band) = (band.size.width as usize, band.pixels);
         for (y, row) in out.chunks_mut(out_width as usize).enumerate() {
