@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 
 use self::wording::Wording;
-use crate::api::Field;
+use crate::field::Field;
 
 const MAX_MESSAGE_CHARS: usize = 600;
 

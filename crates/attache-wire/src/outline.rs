@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::api;
+use crate::formats;
 use crate::route::Route;
 use crate::shape::{MediaType, Payload, Reasoning, Shape};
 use crate::span::{Members, Span};
@@ -166,7 +166,7 @@ impl<'a> Outline<'a> {
     /// `placement` holds if the block is an image, and `inner` for whatever is nested in it.
     fn visit(&mut self, block: Span<'a>, placement: &Placement, inner: &Placement, depth: usize) {
         let members = block.members();
-        let Some(payload) = api::image_in(&members) else {
+        let Some(payload) = formats::image_in(&members) else {
             return self.search(&members, inner, depth + 1);
         };
         let mark = members.position(&["cache_control", "prompt_cache_breakpoint"]);

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use attache_model::{Output, ToolSpec};
 
-use crate::route::Route;
-
 /// Everything that a model is sent.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Request {
@@ -59,25 +57,6 @@ pub struct ToolResult {
     pub blocks: Vec<Block>,
     /// Whether the call failed.
     pub is_error: bool,
-}
-
-impl Request {
-    /// The body to post to [`Route::endpoint`]. Equal requests give equal bytes.
-    pub fn to_body(&self, route: &Route) -> Vec<u8> {
-        route.api.body(self, route).to_bytes()
-    }
-
-    /// The exact length of [`Self::to_body`], without the cost of encoding the images.
-    pub fn body_len(&self, route: &Route) -> u64 {
-        route.api.body(self, route).len()
-    }
-
-    /// The tags of the images at or under a place in the body, as [`crate::Cause::Media`] names it.
-    pub fn images_at(&self, route: &Route, path: &[String]) -> Vec<usize> {
-        let body = route.api.body(self, route);
-        let node = body.descend(path.iter().map(String::as_str));
-        node.into_iter().flat_map(|node| node.images()).map(|image| image.tag).collect()
-    }
 }
 
 impl ToolResult {

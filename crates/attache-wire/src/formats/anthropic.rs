@@ -3,7 +3,8 @@
 use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::{Value, json};
 
-use super::{Field, alternating, non_empty};
+use super::{alternating, non_empty};
+use crate::field::Field;
 use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Message, Request, ToolResult};

@@ -3,8 +3,9 @@
 use attache_model::{Output, Stop, Usage};
 use serde_json::Value;
 
-use super::{Field, non_empty};
+use super::non_empty;
 use crate::failure::Failure;
+use crate::field::Field;
 use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request};

@@ -3,7 +3,8 @@
 use attache_model::{Format, Output, OutputKind, Stop, Usage};
 use serde_json::Value;
 
-use super::{Field, alternating, non_empty};
+use super::{alternating, non_empty};
+use crate::field::Field;
 use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request, ToolResult};

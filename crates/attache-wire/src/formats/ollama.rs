@@ -6,7 +6,8 @@
 use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::Value;
 
-use super::{Field, chat, non_empty};
+use super::{chat, non_empty};
+use crate::field::Field;
 use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Image, Message, Request};

@@ -3,8 +3,9 @@
 use attache_model::{Output, OutputKind, Stop, Usage};
 use serde_json::{Value, json};
 
-use super::{Field, chat, non_empty};
+use super::{chat, non_empty};
 use crate::failure::Failure;
+use crate::field::Field;
 use crate::json::{Json, object};
 use crate::reply::Draft;
 use crate::request::{Block, Message, Request};
