@@ -196,3 +196,15 @@ fn the_terminal_client_runs_a_prompt_whose_sender_has_left() {
     assert!(other.wait().unwrap().success());
     watcher.shows("Afterwards");
 }
+
+#[cfg(unix)]
+#[test]
+fn the_terminal_client_shows_the_hint_of_an_error_that_the_first_release_stored() {
+    let sandbox = Sandbox::new();
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/../attache-engine/tests/format-1");
+    let copy = sandbox.program("cp", &["-R", fixture, sandbox.data.to_str().unwrap()]).status();
+    assert!(copy.unwrap().success());
+    let id = "ses_01a2d6ee4d2e7243841b7bbf62305cd1";
+    sandbox.run(&["session", "move", id, "."]).ok();
+    crate::terminal::open(&sandbox, &["-s", id], &[]).shows("send the next prompt as usual");
+}

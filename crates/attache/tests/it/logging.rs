@@ -41,6 +41,7 @@ async fn the_fullest_log_holds_no_prompt_file_or_key() {
     assert!(sent.text.contains("marmalade") && format!("{:?}", sent.headers).contains(KEY));
     let log = read_to_string(log_path).unwrap();
     assert!(log.contains("/api/session/{sessionID}/prompt") && log.contains("status=400"), "{log}");
+    assert!(log.lines().any(|line| line.contains("asking session=ses_")), "{log}");
     for secret in ["platypus", "marmalade", KEY, TOKEN] {
         assert!(!log.contains(secret), "{secret} is in {log}");
     }
