@@ -3,6 +3,14 @@
 //!
 //! Each kind is a module that implements [`attache_model::document::Document`].
 
+#[allow(dead_code, reason = "not every kind is read yet")]
+mod grid;
+#[allow(dead_code, reason = "not every kind is read yet")]
+mod markdown;
 mod open;
+#[allow(dead_code, reason = "not every kind is read yet")]
+mod parsed;
+#[allow(dead_code, reason = "not every kind is read yet")]
+mod picture;
 
 pub use open::InProcess;
