@@ -3,6 +3,7 @@
 //!
 //! Each kind is a module that implements [`attache_model::document::Document`].
 
+mod child;
 #[allow(dead_code, reason = "not every kind is read yet")]
 mod grid;
 #[allow(dead_code, reason = "not every kind is read yet")]
@@ -13,4 +14,5 @@ mod parsed;
 #[allow(dead_code, reason = "not every kind is read yet")]
 mod picture;
 
+pub use child::{ChildProcess, serve};
 pub use open::InProcess;

@@ -16,6 +16,7 @@ use self::document::Document;
 use self::environment::Locations;
 use self::file::{ConfigFile, Owner};
 use crate::output::{Result, io_failure};
+use crate::parser;
 
 pub(crate) use self::environment::variable;
 
@@ -34,6 +35,7 @@ pub(crate) fn settings() -> Result<Settings> {
     if let Ok(program) = std::env::current_exe() {
         user.rules.conversion.pdf_command = vec![program.into(), crate::cli::RENDER_PDF.into()];
     }
+    user.rules.conversion.parser = parser::child_process().map(|child| Arc::new(child) as _);
     user.commands.extend(
         locations
             .config_dir
