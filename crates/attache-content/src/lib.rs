@@ -43,8 +43,8 @@ pub use attache_plan::{
     Refitted, Refitter, RequestError, SentImage, context_of, plan, text_tokens,
 };
 pub use attache_store::{
-    MemoryStore, ObjectStore, Staged, Store, StoreError, StoredFile, Unpublished,
-    create_private_dir,
+    CheckedReader, MemoryStore, ObjectStore, Spool, Spooled, Staged, Store, StoreError, StoredFile,
+    Unpublished, create_private_dir,
 };
 pub use attache_wire as wire;
 pub use packer::Packer;

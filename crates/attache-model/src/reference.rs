@@ -33,6 +33,13 @@ impl AttachmentId {
     }
 }
 
+/// The id with this SHA-256 digest, for bytes that were hashed a piece at a time.
+impl From<[u8; 32]> for AttachmentId {
+    fn from(digest: [u8; 32]) -> Self {
+        Self(digest)
+    }
+}
+
 impl fmt::Display for AttachmentId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "sha256:{}", self.hex())

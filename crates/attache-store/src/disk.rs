@@ -8,20 +8,21 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use tempfile::TempPath;
 
 use crate::private_files::{create_private_dir, sync_parent};
-use crate::{ObjectStore, StoreError};
+use crate::{CheckedReader, ObjectStore, StoreError};
 use attache_model::AttachmentId;
 use sha2::{Digest, Sha256};
 
 const OBJECTS: &str = "objects";
 const DERIVED: &str = "derived";
 const TEMPORARY: &str = "tmp";
+const WRITE_BUFFER_BYTES: usize = 256 << 10;
 
 /// A private folder of objects, each named by its digest. Any number of processes may share one.
 #[derive(Debug, Clone)]
@@ -59,8 +60,17 @@ impl Store {
     }
 
     /// Writes `bytes`, whose digest is `id`, safely to disk without making them an object yet.
-    pub fn stage(&self, id: AttachmentId, bytes: &[u8]) -> Result<Staged, StoreError> {
-        let file = self.write_temporary(&[bytes], File::sync_all);
+    pub fn stage(&self, id: AttachmentId, mut bytes: &[u8]) -> Result<Staged, StoreError> {
+        self.stage_stream(id, &mut bytes)
+    }
+
+    /// As [`Self::stage`], but from a stream.
+    pub fn stage_stream(
+        &self,
+        id: AttachmentId,
+        source: &mut dyn Read,
+    ) -> Result<Staged, StoreError> {
+        let file = self.write_temporary(source, File::sync_all);
         Ok(Staged { id, file: file.map_err(|error| StoreError::io("write", TEMPORARY, &error))? })
     }
 
@@ -112,9 +122,23 @@ impl Store {
         }
     }
 
-    /// Copies an object from another store.
+    /// Copies an object from another store, unless it is damaged there.
     pub fn copy_from(&self, other: &Self, id: AttachmentId) -> Result<(), StoreError> {
-        self.put(id, &other.read_by_id(id)?)
+        let mut object = CheckedReader::new(other.open(id)?, id, Default::default(), None)?;
+        self.put_stream(id, &mut object)
+    }
+
+    fn if_present<T>(
+        &self,
+        id: AttachmentId,
+        read: impl FnOnce(PathBuf) -> io::Result<T>,
+    ) -> Result<Option<T>, StoreError> {
+        let path = sharded(OBJECTS, id);
+        match read(self.root.join(&path)) {
+            Ok(object) => Ok(Some(object)),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(StoreError::io("read", &path, &error)),
+        }
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>, StoreError> {
@@ -134,16 +158,18 @@ impl Store {
     }
 
     /// Writes to a temporary file and renames it, so `target` is never seen half written.
-    fn write(&self, target: &Path, pieces: &[&[u8]], flush: Flush) -> io::Result<()> {
-        rename(self.write_temporary(pieces, flush)?, target)
+    fn write(&self, target: &Path, mut source: impl Read, flush: Flush) -> io::Result<()> {
+        rename(self.write_temporary(&mut source, flush)?, target)
     }
 
-    fn write_temporary(&self, pieces: &[&[u8]], flush: Flush) -> io::Result<TempPath> {
+    fn write_temporary(&self, source: &mut dyn Read, flush: Flush) -> io::Result<TempPath> {
         let folder = self.root.join(TEMPORARY);
         create_private_dir(&folder)?;
         // Temporary files are created with mode 0600, and removed if anything below fails.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        pieces.iter().try_for_each(|piece| file.write_all(piece))?;
+        let file = tempfile::NamedTempFile::new_in(folder)?;
+        let mut writer = BufWriter::with_capacity(WRITE_BUFFER_BYTES, file);
+        io::copy(source, &mut writer)?;
+        let file = writer.into_inner()?;
         flush(file.as_file())?;
         Ok(file.into_temp_path())
     }
@@ -151,12 +177,16 @@ impl Store {
 
 impl ObjectStore for Store {
     fn get(&self, id: AttachmentId) -> Result<Option<Vec<u8>>, StoreError> {
-        let path = sharded(OBJECTS, id);
-        match fs::read(self.root.join(&path)) {
-            Ok(bytes) => Ok(Some(bytes)),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(StoreError::io("read", &path, &error)),
-        }
+        self.if_present(id, fs::read)
+    }
+
+    fn open(&self, id: AttachmentId) -> Result<Option<Box<dyn Read + Send>>, StoreError> {
+        self.if_present(id, |path| Ok(Box::new(File::open(path)?) as _))
+    }
+
+    /// Any earlier copy is replaced, since checking it would take as long.
+    fn put_stream(&self, id: AttachmentId, source: &mut dyn Read) -> Result<(), StoreError> {
+        self.publish_staged(vec![self.stage_stream(id, source)?])
     }
 
     /// A damaged copy is replaced, and a sound one has its grace period renewed.
@@ -165,7 +195,7 @@ impl ObjectStore for Store {
         let target = self.root.join(&path);
         let renew = || File::options().write(true).open(&target)?.set_modified(SystemTime::now());
         let sound = fs::read(&target).is_ok_and(|stored| stored == bytes) && renew().is_ok();
-        let written = if sound { Ok(()) } else { self.write(&target, &[bytes], File::sync_all) };
+        let written = if sound { Ok(()) } else { self.write(&target, bytes, File::sync_all) };
         // Even a sound copy may come from a process that has not synced its name yet.
         written
             .and_then(|()| sync_parent(&target))
@@ -186,7 +216,7 @@ impl ObjectStore for Store {
     /// The entry is not synced, and a failure is no error.
     fn cache_derived(&self, id: AttachmentId, recipe: &str, bytes: &[u8]) {
         let target = self.root.join(derived_path(id, recipe));
-        let _ = self.write(&target, &[bytes, &Sha256::digest(bytes)], |_| Ok(()));
+        let _ = self.write(&target, bytes.chain(&Sha256::digest(bytes)[..]), |_| Ok(()));
     }
 }
 

@@ -29,9 +29,18 @@ impl StoreError {
         }
     }
 
+    /// The store's failure, if that is why reading a stream failed.
+    pub fn behind(error: &io::Error) -> Option<Self> {
+        error.get_ref()?.downcast_ref().cloned()
+    }
+
     /// Keeps only the kind of `error`, since its text may hold an absolute path.
     pub(crate) fn io(action: &'static str, path: &str, error: &io::Error) -> Self {
-        Self::Io { action, path: path.to_owned(), kind: error.kind() }
+        Self::behind(error).unwrap_or_else(|| Self::Io {
+            action,
+            path: path.to_owned(),
+            kind: error.kind(),
+        })
     }
 
     pub(crate) fn naming(mut self, filename: &DisplayName) -> Self {

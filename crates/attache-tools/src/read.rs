@@ -85,7 +85,9 @@ impl Held {
         let count = file.text.lines().count();
         let (first, total) = match file.extent {
             Some(Extent::Lines { first, total, .. }) => (first, total),
-            Some(Extent::StartOfLine { line, total }) => (line, total),
+            Some(Extent::StartOfLine { line, total } | Extent::PartOfLine { line, total, .. }) => {
+                (line, total)
+            }
             Some(Extent::LastLines { total, .. }) => (total.saturating_sub(count) + 1, total),
             Some(Extent::FirstEntries { total, .. }) => (1, total),
             Some(Extent::LastBytes { .. }) | None => (1, count),

@@ -45,11 +45,35 @@ pub enum TextKind {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the display form documents the variants")]
 pub enum Extent {
-    Lines { first: usize, last: usize, total: usize },
-    LastLines { count: usize, total: usize },
-    LastBytes { count: usize, total: usize },
-    StartOfLine { line: usize, total: usize },
-    FirstEntries { count: usize, total: usize },
+    Lines {
+        first: usize,
+        last: usize,
+        total: usize,
+    },
+    LastLines {
+        count: usize,
+        total: usize,
+    },
+    LastBytes {
+        count: usize,
+        total: usize,
+    },
+    StartOfLine {
+        line: usize,
+        total: usize,
+    },
+    /// Bytes `first` to `last`, counted from 1, of a line that has `length` before its line end.
+    PartOfLine {
+        line: usize,
+        total: usize,
+        first: usize,
+        last: usize,
+        length: usize,
+    },
+    FirstEntries {
+        count: usize,
+        total: usize,
+    },
 }
 
 impl fmt::Display for Extent {
@@ -60,6 +84,9 @@ impl fmt::Display for Extent {
             Self::LastBytes { count, total } => write!(f, "only the last {count} of {total} bytes"),
             Self::StartOfLine { line, total } => {
                 write!(f, "only the start of line {line} of {total}")
+            }
+            Self::PartOfLine { line, total, first, last, length } => {
+                write!(f, "bytes {first}-{last} of the {length} in line {line} of {total}")
             }
             Self::FirstEntries { count, total } => {
                 write!(f, "only the first {count} of {total} entries")
