@@ -9,6 +9,7 @@ mod convertible;
 mod error;
 mod helper;
 mod parallel;
+mod secrets;
 mod source;
 mod stored;
 #[cfg(unix)]
@@ -23,6 +24,7 @@ pub use convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
 pub use error::{AdmitError, AdmitErrorKind, ConvertError};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
+pub use secrets::{MASK_NOTE, Masked, MaskedPlace, Masker};
 pub use source::{Attachment, Deny, PasteContext, Project, Source, mention_of, unix_newlines, uri};
 pub use stored::read_checked;
 #[cfg(unix)]
