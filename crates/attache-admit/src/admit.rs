@@ -3,10 +3,11 @@
 mod admitted;
 mod convert;
 mod details;
+mod document;
 mod kind;
 mod listing;
 mod load;
-mod rules;
+mod member;
 mod text;
 
 use std::io;
@@ -14,6 +15,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
+use attache_model::document::Interrupt;
 use attache_model::{
     Code, Extent, MAX_TITLE_CHARS, Notice, TextKind, declared_format, displayable, essence,
 };
@@ -24,12 +26,13 @@ use self::load::Content;
 use crate::convertible::ConvertibleFormat;
 use crate::error::{AdmitError, AdmitErrorKind};
 use crate::parallel::map_in_order;
+use crate::progress::{OnProgress, Progress};
+use crate::rules::{Options, Rules};
 use crate::source::{self, Attachment, Project};
 
 pub use self::admitted::Admitted;
-pub use self::convert::{Conversion, pdf};
+pub use self::convert::Conversion;
 pub use self::load::Loaded;
-pub use self::rules::{DocumentLimits, Options, Pictures, Rules};
 pub use self::text::{Oversize, TextLimits};
 
 /// Reads attachments and turns them into typed parts within the rules.
@@ -39,6 +42,8 @@ pub struct Admitter {
     rules: Rules,
     options: Options,
     on_progress: Arc<dyn Fn() + Send + Sync>,
+    on_reading: OnProgress,
+    interrupt: Interrupt,
 }
 
 impl Admitter {
@@ -49,6 +54,8 @@ impl Admitter {
             rules,
             options: Options::default(),
             on_progress: Arc::new(|| {}),
+            on_reading: Arc::new(|_| {}),
+            interrupt: Arc::new(|| false),
         })
     }
 
@@ -62,6 +69,18 @@ impl Admitter {
     #[must_use]
     pub fn on_progress(self, report: impl Fn() + Send + Sync + 'static) -> Self {
         Self { on_progress: Arc::new(report), ..self }
+    }
+
+    /// Has `report` called now and then while a long file is being read.
+    #[must_use]
+    pub fn on_reading(self, report: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        Self { on_reading: Arc::new(report), ..self }
+    }
+
+    /// Has long work end with an error soon after `is_interrupted` first says so.
+    #[must_use]
+    pub fn interrupted_by(self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { interrupt: Arc::new(is_interrupted), ..self }
     }
 
     /// The rules in force.
@@ -133,11 +152,12 @@ impl Admitter {
         self.interpret(details, content).map_err(|reason| AdmitError::new(label, reason))
     }
 
-    fn interpret(
+    pub(crate) fn interpret(
         &self,
         details: AttachmentDetails,
         content: Content,
     ) -> Result<Admitted, AdmitErrorKind> {
+        let (details, content) = self.unpack(details, content)?;
         let (bytes, declared) = match content {
             Content::Folder(_) if self.options.images_only => {
                 return Err(AdmitErrorKind::NotAnImage { actual: "a directory" });
@@ -150,6 +170,9 @@ impl Admitter {
         };
         let kind = Kind::of(&bytes);
         check_declared(declared.as_deref(), &kind)?;
+        if let Some(signature) = self.document_signature(&bytes, &details) {
+            return self.admit_document(Arc::new(bytes), signature, details);
+        }
         match kind {
             Kind::Image(_) => {
                 let image = attache_image::normalize(&bytes, &self.rules.image)?;

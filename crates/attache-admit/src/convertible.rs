@@ -3,16 +3,18 @@
 use std::fmt;
 use std::time::Duration;
 
+use attache_model::document::Signature;
+
 /// How long a converter may run.
 pub const CONVERSION_TIMEOUT: Duration = Duration::from_secs(30);
-/// The most pages of one PDF that are converted.
-pub const MAX_PAGES: usize = 10;
 
 /// A picture or document format that no model is sent as it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum ConvertibleFormat {
     Pdf,
+    /// An archive, or a document in one of the containers that office programs use.
+    Package,
     Heic,
     Avif,
     Bmp,
@@ -22,22 +24,16 @@ pub enum ConvertibleFormat {
 impl ConvertibleFormat {
     /// Detects the format from the first bytes of a file.
     pub fn sniff(bytes: &[u8]) -> Option<Self> {
-        match bytes {
-            // A server's script often prints a blank line before the document.
-            _ if bytes.trim_ascii_start().starts_with(b"%PDF-") => Some(Self::Pdf),
-            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Some(Self::Tiff),
+        match (Signature::sniff(bytes, ""), bytes) {
+            (Some(Signature::Pdf), _) => Some(Self::Pdf),
+            (Some(Signature::Zip | Signature::Compound), _) => Some(Self::Package),
+            (Some(Signature::Tiff), _) => Some(Self::Tiff),
+            (Some(Signature::Heic), _) => Some(Self::Heic),
             // The length of the second header sets it apart from text that starts with "BM".
-            [b'B', b'M', _, _, _, _, _, _, _, _, _, _, _, _, 12..=124, 0, 0, 0, ..] => {
+            (_, [b'B', b'M', _, _, _, _, _, _, _, _, _, _, _, _, 12..=124, 0, 0, 0, ..]) => {
                 Some(Self::Bmp)
             }
-            [0, 0, 0, length, b'f', b't', b'y', b'p', rest @ ..] => {
-                let brands =
-                    rest.as_chunks::<4>().0.iter().take(usize::from(length / 4).saturating_sub(2));
-                let has = |wanted: &[&[u8; 4]]| brands.clone().any(|brand| wanted.contains(&brand));
-                let avif = has(&[b"avif", b"avis"]).then_some(Self::Avif);
-                avif.or(has(&[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]).then_some(Self::Heic))
-            }
-            _ => None,
+            _ => Signature::is_avif(bytes).then_some(Self::Avif),
         }
     }
 
@@ -45,6 +41,7 @@ impl ConvertibleFormat {
     pub fn media_type(self) -> &'static str {
         match self {
             Self::Pdf => "application/pdf",
+            Self::Package => "application/octet-stream",
             Self::Heic => "image/heic",
             Self::Avif => "image/avif",
             Self::Bmp => "image/bmp",
@@ -57,6 +54,7 @@ impl fmt::Display for ConvertibleFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Pdf => "a PDF document",
+            Self::Package => "an office document or an archive",
             Self::Heic => "a HEIC image",
             Self::Avif => "an AVIF image",
             Self::Bmp => "a BMP image",

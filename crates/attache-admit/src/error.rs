@@ -5,6 +5,7 @@ mod convert;
 use std::io;
 
 use attache_image::ImageError;
+use attache_model::document::{DocumentKind, ParseError};
 use attache_model::{Code, Explain, Remedy, Span, Unit, displayable};
 use attache_store::StoreError;
 
@@ -34,6 +35,16 @@ pub enum AdmitErrorKind {
     Store(StoreError),
     #[error(transparent)]
     Convert(#[from] ConvertError),
+    #[error(transparent)]
+    Parse(#[from] ParseError),
+    #[error("this {kind} has lines, not pages")]
+    NoPages { kind: DocumentKind },
+    #[error("only {unit} {reach} of it were attached")]
+    OutOfReach { reach: Span, unit: Unit },
+    #[error("only the text of it was kept, and not its file")]
+    OriginalNotKept,
+    #[error("it lies inside more than the limit of {limit} containers")]
+    TooDeep { limit: usize },
     #[error("no such file")]
     NotFound { near: Vec<String> },
     #[error("it cannot be read: {0}")]
@@ -95,6 +106,17 @@ impl AdmitError {
     }
 }
 
+impl AdmitErrorKind {
+    pub(crate) fn invalid_range(Span { start, end }: Span, count: usize, unit: Unit) -> Self {
+        let range = format!("{start}-{}", end.map(|end| end.to_string()).unwrap_or_default());
+        Self::InvalidRange { range, count, unit: unit.into() }
+    }
+
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(self, Self::Parse(ParseError::Interrupted))
+    }
+}
+
 impl From<io::Error> for AdmitErrorKind {
     fn from(error: io::Error) -> Self {
         match error.kind() {
@@ -111,6 +133,10 @@ impl Explain for AdmitError {
             Image(error) => error.code(),
             Store(error) => error.code(),
             Convert(error) => error.code(),
+            Parse(error) => error.code(),
+            NoPages { .. } | OutOfReach { .. } => Code::InvalidRange,
+            OriginalNotKept => Code::MissingObject,
+            TooDeep { .. } => Code::DecodedTooLarge,
             NotFound { .. } => Code::NotFound,
             Unreadable(_) => Code::UnreadableFile,
             Directory => Code::IsDirectory,
@@ -138,9 +164,12 @@ impl Explain for AdmitError {
         match &self.reason {
             Image(error) => error.remedies(),
             Store(error) => error.remedies(),
-            Convert(error) => {
-                vec![error.remedy(Span::split_suffix(name).map_or(name, |(path, _)| path))]
-            }
+            Convert(error) => vec![error.remedy()],
+            Parse(error) => error.remedies(),
+            NoPages { .. } => advice("choose lines of it instead"),
+            OutOfReach { reach, unit } => advice(&format!("keep to {unit} {reach}")),
+            OriginalNotKept => vec![Remedy::AttachAgain { attachment }],
+            TooDeep { .. } => advice("unpack the outer archive first"),
             NotFound { near } if !near.is_empty() => {
                 advice(&format!("did you mean {}?", near.join(" or ")))
             }

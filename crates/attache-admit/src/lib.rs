@@ -6,24 +6,28 @@
 mod admit;
 mod completion;
 mod convertible;
+mod document;
 mod error;
 mod helper;
 mod parallel;
+mod picture;
+mod progress;
+mod reader;
+mod rules;
 mod secrets;
 mod source;
 mod stored;
 #[cfg(unix)]
 mod watchdog;
 
-pub use admit::{
-    Admitted, Admitter, Conversion, DocumentLimits, Loaded, Options, Oversize, Pictures, Rules,
-    TextLimits, pdf,
-};
+pub use admit::{Admitted, Admitter, Conversion, Loaded, Oversize, TextLimits};
 pub use completion::{PathIndex, rank};
 pub use convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
 pub use error::{AdmitError, AdmitErrorKind, ConvertError};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
+pub use progress::Progress;
+pub use rules::{DocumentLimits, Options, Pictures, Rules};
 pub use secrets::{MASK_NOTE, Masked, MaskedPlace, Masker};
 pub use source::{Attachment, Deny, PasteContext, Project, Source, mention_of, unix_newlines, uri};
 pub use stored::read_checked;

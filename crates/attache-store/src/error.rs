@@ -43,7 +43,9 @@ impl StoreError {
         })
     }
 
-    pub(crate) fn naming(mut self, filename: &DisplayName) -> Self {
+    /// The error, with the name of the attachment that the object belongs to.
+    #[must_use]
+    pub fn naming(mut self, filename: &DisplayName) -> Self {
         if let Self::Missing { name, .. } | Self::DigestMismatch { name, .. } = &mut self {
             name.clone_from(filename);
         }

@@ -8,9 +8,6 @@ use std::path::PathBuf;
 use attache_engine::{DEFAULT_GRACE, SessionId};
 use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-/// The command with which this program starts itself to render a PDF.
-pub(crate) const RENDER_PDF: &str = "render-pdf";
-
 const EXAMPLES: &str = "\
 Examples:
   attache                                   open the client, then paste or drop an image
@@ -81,8 +78,6 @@ pub(crate) enum Command {
     Doctor,
     /// List the models that can be used now
     Models,
-    #[command(name = RENDER_PDF, hide = true)]
-    RenderPdf { job: String },
     /// Print the JSON Schema of attache.json
     Schema,
     /// Print a completion script for a shell

@@ -47,7 +47,6 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
         }
         Command::Doctor => upkeep::doctor(),
         Command::Models => upkeep::models(&open()?).map(succeed),
-        Command::RenderPdf { job } => admit::render_pdf(&job).map(succeed),
         Command::Schema => output::line(config::schema()).map(succeed),
         Command::Completions { shell } => {
             let mut script = Vec::new();

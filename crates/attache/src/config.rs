@@ -32,9 +32,6 @@ pub(crate) fn settings() -> Result<Settings> {
 
     let mut catalogue = Catalogue::builtin().with(environment::base_urls());
     let mut user = ProjectSettings::default();
-    if let Ok(program) = std::env::current_exe() {
-        user.rules.conversion.pdf_command = vec![program.into(), crate::cli::RENDER_PDF.into()];
-    }
     user.rules.conversion.parser = parser::child_process().map(|child| Arc::new(child) as _);
     user.commands.extend(
         locations

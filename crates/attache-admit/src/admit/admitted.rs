@@ -1,11 +1,12 @@
 //! What admission yields: parts, and the images that they refer to.
 
-use attache_image::{Encoded, Format, Normalized};
-use attache_model::{AttachmentId, Code, ImagePart, ImageRef, Notice, Origin, Part};
+use attache_image::{Format, Normalized};
+use attache_model::{AttachmentId, Code, ImagePart, Notice, Part};
 use attache_store::{ObjectStore, StoreError, Unpublished};
 
 use super::details::AttachmentDetails;
 use crate::error::{AdmitError, AdmitErrorKind};
+use crate::picture::image_part;
 use crate::stored::read_checked;
 
 /// Admitted content whose images are still in memory. Nothing is stored until [`Self::publish`].
@@ -76,26 +77,15 @@ impl Admitted {
         self.objects.restore(store)
     }
 
-    pub(super) fn into_page(mut self) -> Self {
-        for part in &mut self.parts {
-            if let Part::Image(image) = part {
-                image.page = true;
-            }
-        }
-        self
-    }
-
     pub(super) fn image(
         normalized: Normalized,
         source_bytes: u64,
         details: AttachmentDetails,
     ) -> Self {
-        let Normalized { image, tiles, original, changes, cut_short } = normalized;
         let name = details.display_name("image");
-        let transparent = image.transparent || tiles.iter().any(|tile| tile.transparent);
         let mut admitted = Self::default();
         let mut description = details.description;
-        if cut_short {
+        if normalized.cut_short {
             const LOSS: &str = "is cut short, so its last rows are missing and grey";
             admitted.notices.push(Notice::new(Code::CutShort, format!("{name} {LOSS}")));
             // It goes first, since a long description loses its end.
@@ -104,22 +94,8 @@ impl Admitted {
                 None => format!("the file {LOSS}"),
             });
         }
-        let mut keep = |encoded: Encoded| {
-            let reference =
-                ImageRef::new(&encoded.bytes, encoded.format, encoded.size, name.clone());
-            admitted.objects.insert(reference.id, encoded.bytes);
-            reference
-        };
-        let part = ImagePart {
-            attachment: keep(image),
-            tiles: tiles.into_iter().map(keep).collect(),
-            transparent,
-            path: details.path,
-            description,
-            origin: Origin { size: original, bytes: source_bytes, changes },
-            page: false,
-        };
-        admitted.parts.push(Part::Image(part));
+        let part = image_part(normalized, source_bytes, &name, &mut admitted.objects);
+        admitted.parts.push(Part::Image(ImagePart { path: details.path, description, ..part }));
         admitted
     }
 }

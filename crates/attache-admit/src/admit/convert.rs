@@ -1,7 +1,6 @@
-//! The step in front of admission for formats that no model takes. It runs only on request.
+//! The step in front of admission for formats that no model takes.
 
 mod heif;
-pub mod pdf;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
@@ -20,19 +19,22 @@ use crate::helper::{HelperOutput, ScratchFolder, run_helper};
 
 const MAX_REPLY_BYTES: u64 = 16 << 20;
 
-/// Whether and how PDF, HEIC, AVIF, BMP and TIFF files are converted.
-#[derive(Debug, Clone, Default)]
+/// Whether and how documents, and HEIC, AVIF, BMP and TIFF files, are converted.
+#[derive(Debug, Clone)]
 pub struct Conversion {
-    /// Convert without being asked each time.
+    /// Convert without being asked each time. Default: true.
     pub always: bool,
     /// A program and its arguments that turn the HEIC or AVIF file `{input}` into the PNG file
     /// `{output}`. If empty, the platform's usual one is used.
     pub heif_command: Vec<String>,
-    /// A program and its first arguments that carry out a [`pdf::Job`], given as one more argument
-    /// in JSON. If empty, a PDF is refused.
-    pub pdf_command: Vec<OsString>,
     /// What opens documents. Without one they are refused.
     pub parser: Option<Arc<dyn Parser>>,
+}
+
+impl Default for Conversion {
+    fn default() -> Self {
+        Self { always: true, heif_command: Vec::new(), parser: None }
+    }
 }
 
 impl Admitter {
@@ -44,11 +46,13 @@ impl Admitter {
     ) -> Result<Admitted, AdmitErrorKind> {
         let is_transport = details.from_clipboard
             && matches!(format, ConvertibleFormat::Bmp | ConvertibleFormat::Tiff);
-        if !is_transport && !self.options.convert.unwrap_or(self.rules.conversion.always) {
+        if !is_transport && !self.converts() {
             return Err(AdmitErrorKind::NeedsConversion(format));
         }
         let (image, has_more) = match format {
-            ConvertibleFormat::Pdf => return self.admit_pdf(bytes, &details),
+            ConvertibleFormat::Pdf | ConvertibleFormat::Package => {
+                return Err(ConvertError::NoParser.into());
+            }
             ConvertibleFormat::Heic | ConvertibleFormat::Avif => {
                 heif::convert(format, bytes, &self.rules)?
             }

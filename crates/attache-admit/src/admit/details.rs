@@ -8,11 +8,17 @@ use crate::source::Attachment;
 
 /// What is known of an attachment besides its bytes.
 #[derive(Debug, Clone, Default)]
-pub(super) struct AttachmentDetails {
+pub(crate) struct AttachmentDetails {
     pub(super) name: Option<DisplayName>,
     pub(super) path: Option<String>,
     pub(super) description: Option<String>,
-    pub(super) lines: Option<Span>,
+    pub(crate) lines: Option<Span>,
+    /// The byte of the first of those lines to start at, from 1.
+    pub(crate) column: Option<usize>,
+    /// The path, inside this container, of the file that is meant.
+    pub(crate) member: Option<String>,
+    /// How many containers it was taken out of.
+    pub(super) depth: usize,
     pub(super) piped: bool,
     pub(super) from_clipboard: bool,
 }

@@ -13,20 +13,20 @@ use crate::convertible::ConvertibleFormat;
 use crate::error::{AdmitError, AdmitErrorKind};
 use crate::source::{Attachment, Source, spelling, uri};
 
-/// The largest source that is not an image, whose limit is the policy's.
+/// The largest file inside a JSON body, unless an image may be larger.
 const MAX_SOURCE_BYTES: u64 = 20 << 20;
 const SNIFF_BYTES: u64 = 64;
 
 /// An attachment whose bytes have been taken, so that its file may now change or vanish.
 #[derive(Debug, Clone)]
 pub struct Loaded {
-    pub(super) label: String,
-    pub(super) details: AttachmentDetails,
-    pub(super) content: Content,
+    pub(crate) label: String,
+    pub(crate) details: AttachmentDetails,
+    pub(crate) content: Content,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Content {
+pub(crate) enum Content {
     Bytes { bytes: Vec<u8>, declared: Option<String> },
     Folder(PathBuf),
 }
@@ -78,9 +78,10 @@ impl Admitter {
 
     fn load_source(
         &self,
-        attachment: Attachment,
+        mut attachment: Attachment,
     ) -> Result<(AttachmentDetails, Content), AdmitErrorKind> {
         let mut details = AttachmentDetails::new(&attachment);
+        details.member = self.split_member(&mut attachment.source);
         if let Some(name) = &attachment.name {
             self.check_denied(Path::new(name))?;
             details.path = self.project.relative(Path::new(name));
@@ -207,7 +208,11 @@ impl Admitter {
     /// Checks the length of a source that begins with `start`, and gives the limit.
     fn check_length(&self, start: &[u8], bytes: u64) -> Result<u64, AdmitErrorKind> {
         let is_image = Format::sniff(start).is_some();
-        let limit = if is_image { self.rules.image.max_source_bytes } else { MAX_SOURCE_BYTES };
+        let limit = if is_image {
+            self.rules.image.max_source_bytes
+        } else {
+            self.rules.document.max_bytes
+        };
         match bytes > limit {
             false => Ok(limit),
             true if is_image => {

@@ -1,8 +1,8 @@
 //! Why a conversion failed.
 
-use attache_model::{Code, Remedy, Unit};
+use attache_model::{Code, Remedy};
 
-use crate::convertible::{CONVERSION_TIMEOUT, ConvertibleFormat, MAX_PAGES};
+use crate::convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
 
 /// Why a conversion gave nothing.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -14,44 +14,28 @@ pub enum ConvertError {
     TimedOut,
     #[error("it could not be converted: {reason}")]
     Failed { reason: String },
-    #[error("it is a PDF that needs a password")]
-    Encrypted,
-    #[error("it is a damaged PDF")]
-    Damaged,
-    #[error("it has {count} pages to convert, exceeding the limit of {}", MAX_PAGES)]
-    TooManyPages { first: usize, count: usize },
+    #[error("it is a document, and this program has no parser for documents")]
+    NoParser,
 }
 
 impl ConvertError {
     pub(crate) fn code(&self) -> Code {
         match self {
-            Self::NoConverter(_) => Code::ConverterMissing,
+            Self::NoConverter(_) | Self::NoParser => Code::ConverterMissing,
             Self::TimedOut => Code::ConversionTimeout,
             Self::Failed { .. } => Code::ConversionFailed,
-            Self::Encrypted => Code::EncryptedDocument,
-            Self::Damaged => Code::CorruptDocument,
-            Self::TooManyPages { .. } => Code::TooManyPages,
         }
     }
 
-    pub(crate) fn remedy(&self, attachment: &str) -> Remedy {
-        match self {
-            Self::NoConverter(ConvertibleFormat::Pdf) => {
-                Remedy::advice("export its pages as PNG files")
+    pub(crate) fn remedy(&self) -> Remedy {
+        Remedy::advice(match self {
+            Self::NoParser => "set Conversion::parser to one from the attache-document crate",
+            Self::NoConverter(_) => {
+                "install libheif's tools (on Debian, libheif-examples), or set attachment.heif_converter"
             }
-            Self::NoConverter(_) => Remedy::advice(
-                "install libheif's tools (on Debian, libheif-examples), or set attachment.heif_converter",
-            ),
-            Self::TimedOut | Self::Failed { .. } | Self::Damaged => {
-                Remedy::advice("open it in a viewer, and export what you need as PNG")
+            Self::TimedOut | Self::Failed { .. } => {
+                "open it in a viewer, and export what you need as PNG"
             }
-            Self::Encrypted => Remedy::advice("save a copy without the password"),
-            &Self::TooManyPages { first, .. } => Remedy::ChooseRange {
-                attachment: attachment.to_owned(),
-                unit: Unit::Pages,
-                first,
-                last: first + MAX_PAGES - 1,
-            },
-        }
+        })
     }
 }

@@ -34,7 +34,7 @@ impl Signature {
             ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..], _) => Some(Self::Zip),
             ([0xd0, 0xcf, 0x11, 0xe0, 0xa1, 0xb1, 0x1a, 0xe1, ..], _) => Some(Self::Compound),
             ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) => Some(Self::Tiff),
-            _ if has_brand(start, &[b"avif", b"avis"]) => None,
+            _ if Self::is_avif(start) => None,
             _ if has_brand(start, &[b"heic", b"heix", b"hevc", b"mif1", b"msf1"]) => {
                 Some(Self::Heic)
             }
@@ -47,6 +47,11 @@ impl Signature {
             (_, None) if starts_like_mail(text) => Some(Self::Mail),
             _ => None,
         }
+    }
+
+    /// Whether a file is AVIF, which shares HEIC's container and which no parser opens.
+    pub fn is_avif(start: &[u8]) -> bool {
+        has_brand(start, &[b"avif", b"avis"])
     }
 
     /// Whether such a file is also plain text, and can be attached as that.

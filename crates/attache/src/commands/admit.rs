@@ -54,13 +54,6 @@ pub(super) fn admit(engine: &Engine, args: &AdmitArgs) -> Result {
     stopped.break_value().map_or(Ok(status), Err)
 }
 
-/// The child process that admission starts for a PDF.
-pub(super) fn render_pdf(job: &str) -> Result<()> {
-    let outcome =
-        serde_json::from_str(job).map_err(Into::into).and_then(|job| attache_pdf::work(&job));
-    output::json_line(&outcome.map_err(|error| output::io_failure("render", &error))?)
-}
-
 fn keep(engine: &Engine, admitted: Admitted, out: Option<&Path>) -> Result<Admitted> {
     admitted.publish(engine.store())?;
     let Some(folder) = out else { return Ok(admitted) };

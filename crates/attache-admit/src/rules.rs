@@ -6,9 +6,10 @@ use attache_image::Policy;
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use super::convert::Conversion;
-use super::text::{Oversize, TextLimits};
+use crate::admit::{Conversion, Oversize};
 use crate::source::Deny;
+
+pub(crate) use crate::admit::TextLimits;
 
 /// The configured limits on what is attached.
 #[derive(Debug, Clone)]
