@@ -6,6 +6,8 @@
 mod child;
 #[allow(dead_code, reason = "not every kind is read yet")]
 mod grid;
+#[cfg(feature = "heic")]
+mod heic;
 #[allow(dead_code, reason = "not every kind is read yet")]
 mod markdown;
 mod open;
@@ -13,6 +15,7 @@ mod open;
 mod parsed;
 #[allow(dead_code, reason = "not every kind is read yet")]
 mod picture;
+mod tiff;
 
 pub use child::{ChildProcess, serve};
 pub use open::InProcess;

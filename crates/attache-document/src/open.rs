@@ -29,7 +29,10 @@ pub(crate) fn open(file: FileBytes, signature: Signature) -> Result<Box<dyn Docu
         Signature::Notebook => unsupported(),
         Signature::Mail => unsupported(),
 
-        Signature::Tiff => unsupported(),
-        Signature::Heic => unsupported(),
+        Signature::Tiff => crate::tiff::open(file),
+        #[cfg(feature = "heic")]
+        Signature::Heic => crate::heic::open(file),
+        #[cfg(not(feature = "heic"))]
+        Signature::Heic => Err(ParseError::Unsupported { what: "a HEIC image".to_owned() }),
     }
 }

@@ -29,11 +29,12 @@ mod render;
 mod tiles;
 
 pub use attache_model::{Changes, Explain, Format, Size};
-pub use decode::bitmap::has_further_pages;
+pub use decode::bitmap::{count_pages, has_further_pages};
 pub use derive::{derive, inspect, measure, thumbnail};
 pub use encode::Encoded;
 pub use error::ImageError;
 pub use normalize::{
     Converted, Normalized, check_size, normalize, normalize_bitmap, normalize_converted,
+    page_as_png,
 };
 pub use policy::{ImageRequestPolicy, Policy, Reencode};

@@ -42,6 +42,21 @@ pub fn normalize_bitmap(bytes: &[u8], policy: &Policy) -> Result<Normalized, Ima
     contain_panics(|| admit(decode::bitmap::open(bytes)?, policy))
 }
 
+/// A page of a TIFF file, counted from 0, as an upright sRGB PNG file of the same size. It is checked
+/// against the default limits on a source, and is yet to be admitted.
+pub fn page_as_png(bytes: &[u8], page: usize) -> Result<Vec<u8>, ImageError> {
+    contain_panics(|| {
+        let source = decode::bitmap::open_tiff_page(bytes, page)?;
+        let target = source.header.upright_size();
+        limits::check_source(&source.header, &Policy::default())?;
+        limits::check_work(&source.header, target)?;
+        let to_srgb = ToSrgb::new(&source.header);
+        let raster = Job { source: &source, to_srgb: to_srgb.as_ref(), target }.render()?;
+        let png = encode::lossless_within(raster.view(), u64::MAX)?;
+        Ok(png.expect("no file is longer than the limit").bytes)
+    })
+}
+
 /// What is known of a converter's output that the file itself may not say.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Converted {
@@ -64,17 +79,18 @@ pub fn normalize_converted(
         if known.is_upright {
             header.orientation = Default::default();
         }
-        // Viewers show a still picture with a video curve, or with none stated, as if it had sRGB's.
-        let profile = known.code_points.map(|(primaries, transfer)| Profile::Cicp {
+        let stated = known.code_points.map(|(primaries, transfer)| Profile::Cicp {
             primaries,
-            transfer: if matches!(transfer, 1 | 2 | 6 | 14 | 15) {
-                SRGB_TRANSFER
-            } else {
-                transfer
-            },
+            transfer,
             full_range: true,
         });
-        header.profile = header.profile.take().or(profile);
+        header.profile = header.profile.take().or(stated);
+        // Viewers show a still picture with a video curve, or with none stated, as if it had sRGB's.
+        if let Some(Profile::Cicp { transfer: transfer @ (1 | 2 | 6 | 14 | 15), .. }) =
+            &mut header.profile
+        {
+            *transfer = SRGB_TRANSFER;
+        }
         admit(source, policy)
     })
 }
