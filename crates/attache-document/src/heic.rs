@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use attache_model::document::{
     Document, DocumentKind, FigureId, FileBytes, Overview, ParseError, Section,
 };
+use heifer::FileTypeResult;
 use heifer::heifer_hevc_dec::nal::NalUnit;
 use heifer::heifer_hevc_dec::params::ParameterSets;
 use heifer::heifer_isobmff::boxes::{ColorInfo, Property};
@@ -24,7 +25,14 @@ const MAX_DERIVATIONS: usize = 4;
 const UNSPECIFIED: u8 = 2;
 
 pub(crate) fn open(file: FileBytes) -> Result<Box<dyn Document>, ParseError> {
-    let pictures = HeifFile::parse(&file).map_err(ParseError::damaged)?.top_level_image_ids().len();
+    let pictures = match HeifFile::parse(&file) {
+        Ok(container) => container.top_level_image_ids().len(),
+        // A sequence is laid out as a film is.
+        Err(_) if heifer::check_file_type(&file) == FileTypeResult::Unsupported => {
+            return Err(rare_kind());
+        }
+        Err(error) => return Err(ParseError::damaged(error)),
+    };
     Ok(Box::new(Heic { file, pictures }))
 }
 
@@ -60,15 +68,17 @@ impl Document for Heic {
 fn primary_as_png(bytes: &[u8]) -> Result<Vec<u8>, ParseError> {
     let options = heifer::Options { max_threads: rayon::current_num_threads(), max_pixels: 0 };
     let image = heifer::decode_rgba8(bytes, &options).map_err(|error| match error {
-        heifer::Error::Unsupported(_) => {
-            ParseError::Unsupported { what: "a rare kind of HEIF image".to_owned() }
-        }
+        heifer::Error::Unsupported(_) => rare_kind(),
         error => ParseError::damaged(error),
     })?;
     let file = HeifFile::parse(bytes).map_err(ParseError::damaged)?;
     let icc = file.icc_profile(file.primary_id).map_err(ParseError::damaged)?;
     let code_points = if icc.is_none() { code_points(&file) } else { None };
     write_png(image, icc, code_points).map_err(ParseError::failed)
+}
+
+fn rare_kind() -> ParseError {
+    ParseError::Unsupported { what: "a rare kind of HEIF image".to_owned() }
 }
 
 fn write_png(

@@ -25,7 +25,7 @@ pub struct Conversion {
     /// Convert without being asked each time. Default: true.
     pub always: bool,
     /// A program and its arguments that turn the HEIC or AVIF file `{input}` into the PNG file
-    /// `{output}`. If empty, the platform's usual one is used.
+    /// `{output}`. If empty, the parser decodes HEIC, and the platform's usual program the rest.
     pub heif_command: Vec<String>,
     /// What opens documents. Without one they are refused.
     pub parser: Option<Arc<dyn Parser>>,
@@ -54,7 +54,7 @@ impl Admitter {
                 return Err(ConvertError::NoParser.into());
             }
             ConvertibleFormat::Heic | ConvertibleFormat::Avif => {
-                heif::convert(format, bytes, &self.rules)?
+                heif::convert(format, bytes, &self.rules, &self.interrupt)?
             }
             ConvertibleFormat::Bmp | ConvertibleFormat::Tiff => (
                 attache_image::normalize_bitmap(bytes, &self.rules.image)?,

@@ -1,11 +1,14 @@
-//! HEIC and AVIF, through a program that the user has installed.
+//! HEIC through the parser. AVIF, and HEIC that the parser cannot decode, go through a program that
+//! the user has installed.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
-use attache_image::{Converted, Normalized, Size};
+use attache_image::{Converted, ImageError, Normalized, Policy, Size};
+use attache_model::document::{FigureId, Interrupt, ParseError, Parser, Signature};
 use memchr::memmem;
 
-use super::{ConvertError, ConverterFolder, failed};
+use super::{Conversion, ConvertError, ConverterFolder, failed};
 use crate::admit::Rules;
 use crate::convertible::ConvertibleFormat;
 use crate::error::AdmitErrorKind;
@@ -17,23 +20,65 @@ const SIPS: &[&str] = &["sips", "--setProperty", "format", "png", "{input}", "--
 /// 64 megapixels of noise at 16 bits.
 const MAX_OUTPUT_BYTES: u64 = 512 << 20;
 
-/// Gives the first picture, and whether there are more.
+/// The main picture of a file, and whether there are more.
+type Picture = (Normalized, bool);
+
 pub(super) fn convert(
     format: ConvertibleFormat,
     bytes: &[u8],
     rules: &Rules,
-) -> Result<(Normalized, bool), AdmitErrorKind> {
-    // Properties come before the pixels, in which any four bytes may occur by chance.
-    let properties = &bytes[..memmem::find(bytes, b"mdat").unwrap_or(bytes.len())];
+    interrupt: &Interrupt,
+) -> Result<Picture, AdmitErrorKind> {
+    check_sizes(bytes, &rules.image)?;
+    let Conversion { parser, heif_command, .. } = &rules.conversion;
+    let is_built_in = format == ConvertibleFormat::Heic && heif_command.is_empty();
+    let Some(parser) = parser.as_deref().filter(|_| is_built_in) else {
+        return run_converter(format, bytes, rules);
+    };
+    match decode(parser, bytes, interrupt) {
+        Ok((png, has_more)) => Ok((
+            attache_image::normalize_converted(&png, Converted::default(), &rules.image)?,
+            has_more,
+        )),
+        Err(ParseError::Unsupported { .. }) => run_converter(format, bytes, rules),
+        // Advice to install a converter would not help with a file that is damaged.
+        Err(error @ (ParseError::Damaged { .. } | ParseError::Failed { .. })) => {
+            run_converter(format, bytes, rules).map_err(|_| error.into())
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Properties come before the pixels, in which any four bytes may occur by chance.
+fn properties(bytes: &[u8]) -> &[u8] {
+    &bytes[..memmem::find(bytes, b"mdat").unwrap_or(bytes.len())]
+}
+
+fn check_sizes(bytes: &[u8], policy: &Policy) -> Result<(), ImageError> {
+    let properties = properties(bytes);
     memmem::find_iter(properties, b"\0\0\0\x14ispe")
         .filter_map(|at| properties.get(at + 12..at + 20)?.as_chunks().0.first_chunk())
-        .try_for_each(|&[width, height]| {
-            attache_image::check_size(
-                Size::new(u32::from_be_bytes(width), u32::from_be_bytes(height)),
-                &rules.image,
-            )
-        })?;
+        .map(|&[width, height]| Size::new(u32::from_be_bytes(width), u32::from_be_bytes(height)))
+        .try_for_each(|size| attache_image::check_size(size, policy))
+}
 
+/// The main picture as an upright PNG file, and whether there are more.
+fn decode(
+    parser: &dyn Parser,
+    bytes: &[u8],
+    interrupt: &Interrupt,
+) -> Result<(Vec<u8>, bool), ParseError> {
+    let mut photo = parser.open(Arc::new(bytes.to_vec()), Signature::Heic, interrupt.clone())?;
+    let png = photo.draw(&[FigureId { section: 1, index: 0 }]).pop();
+    let png = png.ok_or_else(|| ParseError::failed("the parser gave no picture"))??;
+    Ok((png, photo.overview().sections > 1))
+}
+
+fn run_converter(
+    format: ConvertibleFormat,
+    bytes: &[u8],
+    rules: &Rules,
+) -> Result<Picture, AdmitErrorKind> {
     let folder = ConverterFolder::new(
         if format == ConvertibleFormat::Avif { "in.avif" } else { "in.heic" },
         bytes,
@@ -65,6 +110,7 @@ pub(super) fn convert(
     }
     // libheif, which nearly every converter uses, turns the pixels yet may copy the tag. It also
     // leaves colour code points behind.
+    let properties = properties(bytes);
     let colour =
         memmem::find(properties, b"colrnclx").and_then(|at| properties.get(at + 8..at + 12));
     let converted = Converted {
