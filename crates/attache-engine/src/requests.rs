@@ -116,7 +116,8 @@ impl Requests {
         route: &Route,
     ) -> Result<Assembled> {
         // An image is shown even if the model takes none, since the user may yet choose another.
-        let is_text_alone = route.vision == Some(false) && content.parts.iter().any(Part::is_page);
+        let has_document = content.parts.iter().any(|part| part.as_document().is_some());
+        let is_text_alone = route.vision == Some(false) && has_document;
         let route = Route { vision: Some(!is_text_alone), ..route.clone() };
         content.publish(&self.db.store)?;
         self.assemble(session, &route, &Conversation::of(content.parts), &Layout::default())

@@ -59,7 +59,7 @@ pub struct ImagePart {
     pub description: Option<String>,
     /// What it was before admission.
     pub origin: Origin,
-    /// Whether it is a page of a document, and not an image that the user attached as one.
+    /// Whether it came out of a document, and is not an image that the user attached as one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub page: bool,
 }
@@ -117,7 +117,13 @@ impl Part {
         }
     }
 
-    /// Whether it is the picture of a document's page.
+    /// The admitted image that it is, or those in its view.
+    pub fn pictures(&self) -> impl Iterator<Item = &ImagePart> {
+        let in_view = self.as_document().into_iter().flat_map(|document| document.view.pictures());
+        self.as_image().into_iter().chain(in_view)
+    }
+
+    /// Whether it is an image that came out of a document.
     pub fn is_page(&self) -> bool {
         self.as_image().is_some_and(|image| image.page)
     }

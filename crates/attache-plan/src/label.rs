@@ -3,7 +3,9 @@
 //! A `subject` is what the label calls the image, such as `Image #2: plan.png`.
 
 use attache_image::Size;
-use attache_model::{AttachmentId, MAX_DESCRIPTION_CHARS, NamedId, Part, displayable};
+use attache_model::{
+    AttachmentId, DocumentPart, MAX_DESCRIPTION_CHARS, NamedId, Part, displayable,
+};
 
 pub(crate) const ELIDED_RESULT: &str = "[This result is not shown, since the context has no room \
     for it. If you need it, ask for a smaller part.]";
@@ -63,6 +65,17 @@ pub(crate) fn evicted(subject: &str, readable_as: Option<AttachmentId>) -> Strin
 /// What stands in for an attachment that is not sent, and why.
 pub(crate) fn withheld(subject: &str, reason: &str) -> String {
     format!("[{subject} is not shown: {reason}]")
+}
+
+/// The line after a document's view, for a model that has the tools to go further.
+pub(crate) fn way_to_the_rest(DocumentPart { id, view, .. }: &DocumentPart) -> String {
+    match view.next {
+        Some(next) => format!(
+            "\n[There is more. With {id} as the path, grep searches all of it, and read goes on \
+             with {next}.]"
+        ),
+        None => format!("\n[To grep or read it again, give {id} as the path.]"),
+    }
 }
 
 /// What stands in for the messages that a summary covers.

@@ -1,13 +1,13 @@
 //! From a stored conversation to the exact body of a request that the route accepts.
 
 mod compose;
+mod documents;
 mod error;
 mod layout;
 mod overflow;
 mod pictures;
 mod rendition;
 mod replan;
-mod text_only;
 
 use std::sync::Arc;
 
@@ -58,6 +58,8 @@ pub struct Assembled {
 pub struct SentImage {
     /// The part that it shows, or is a tile of.
     pub position: Position,
+    /// Which of the pictures in that part it is, from 0. Only a document has several.
+    pub picture: usize,
     /// What notices call it.
     pub name: DisplayName,
     /// The encoded image, before base64.
@@ -88,6 +90,7 @@ impl<'a> Assembler<'a> {
         conversation: &Conversation,
         layout: &Layout,
     ) -> Result<(), RequestError> {
+        documents::check_legible(conversation, self.route)?;
         Pictures::find(conversation, layout, self.route).check_vision(self.route)
     }
 
@@ -116,6 +119,7 @@ impl<'a> Assembler<'a> {
     fn fit(&self, conversation: &Conversation, layout: &Layout) -> Result<Assembled, RequestError> {
         let route = self.route;
         let mut pictures = Pictures::find(conversation, layout, route);
+        documents::check_legible(conversation, route)?;
         pictures.check_vision(route)?;
         let renderer = Renderer::new(self, layout);
         let budget = layout.learned.budget(route);
@@ -134,7 +138,7 @@ impl<'a> Assembler<'a> {
 
             match plan::next_step(&pictures.loads(), Room { images: max_images, bytes }) {
                 Step::Send if text_bytes <= limit => {
-                    let mut notices = text_only::notices(conversation, layout, route);
+                    let mut notices = documents::notices(conversation, layout, route);
                     notices.extend(pictures.notices(&renderer, layout));
                     return Ok(Assembled {
                         body: composed.request.to_body(route),

@@ -162,7 +162,12 @@ impl Admitter {
                     && enclosure.parts.iter().any(Part::is_image)
             };
             let reason = match enclosure {
-                Some(Ok(enclosure)) if !is_over(&enclosure) => {
+                Some(Ok(mut enclosure)) if !is_over(&enclosure) => {
+                    for part in &mut enclosure.parts {
+                        if let Part::Image(image) = part {
+                            image.page = true;
+                        }
+                    }
                     enclosure.parts.iter().for_each(|part| admitter.spend(part));
                     admitted.extend(enclosure);
                     continue;

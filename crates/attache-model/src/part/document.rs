@@ -1,5 +1,7 @@
 //! A document in a conversation: a reference to it, and the view of it that was sent.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::text::Markers;
@@ -88,6 +90,20 @@ pub struct Selection {
     /// The byte of the first line to start at, from 1, for a line that is longer than a view.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<usize>,
+}
+
+/// As the arguments of the `read` tool, such as `pages "3-5", offset 40`.
+impl fmt::Display for Selection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let limit = |lines: Span| Some(lines.end?.saturating_sub(lines.start).saturating_add(1));
+        let arguments = [
+            self.pages.map(|pages| format!("pages \"{pages}\"")),
+            self.lines.map(|lines| format!("offset {}", lines.start)),
+            self.lines.and_then(limit).map(|limit| format!("limit {limit}")),
+            self.column.map(|column| format!("column {column}")),
+        ];
+        f.write_str(&arguments.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
 }
 
 impl DocumentPart {

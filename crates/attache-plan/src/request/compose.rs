@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 
 use attache_model::{
-    Answer, Conversation, Entry, MAX_DESCRIPTION_CHARS, Message, Part, displayable,
+    Answer, Block as ViewBlock, Conversation, DocumentPart, Entry, ImagePart,
+    MAX_DESCRIPTION_CHARS, Markers, Message, Part, Position, displayable,
 };
 use attache_wire::{self as wire, Block, Image, Output, OutputKind, Request, Route, ToolResult};
 use sha2::{Digest, Sha256};
 
-use super::layout::{Layout, Prefix};
+use super::documents;
+use super::layout::{Layout, Place, Prefix};
 use super::pictures::{Pictures, State};
 use super::rendition::Rendition;
 use crate::label;
@@ -40,7 +42,7 @@ pub(super) fn compose(
         call_ids: HashSet::new(),
         open_calls: Vec::new(),
         has_vision: route.vision == Some(true),
-        can_read: tools.iter().any(|tool| tool.name == "read"),
+        can_read: documents::can_read(conversation, route),
         messages: Vec::new(),
         answers: Vec::new(),
         images: 0,
@@ -96,7 +98,7 @@ struct Composer<'a> {
     hasher: Sha256,
 }
 
-impl Composer<'_> {
+impl<'a> Composer<'a> {
     fn push(&mut self, entry: &Entry, route_id: &str) {
         self.hasher.update(entry.seq.to_le_bytes());
         match &entry.message {
@@ -181,47 +183,105 @@ impl Composer<'_> {
         let mut blocks = Vec::new();
         let mut number = 0;
         for (position, part) in entry.parts() {
-            let is_image = part.is_image();
-            number += usize::from(is_image && !part.is_page());
-            let state = self.pictures.get(position).map(|picture| &picture.state);
-            let text = match state {
-                Some(State::Shown { pieces, flattened }) => {
-                    label::shown(&label::subject(number, part), &notes(part, pieces, *flattened))
-                }
+            number += usize::from(part.is_image() && !part.is_page());
+            let place = Place { position, picture: 0 };
+            let text = match part {
                 _ if self.conversation.detached.contains(&position) => {
                     withheld(part, label::DETACHED)
                 }
-                _ if (entry.failed && part.name().is_some())
-                    || self.layout.rejected.contains(&position) =>
-                {
+                _ if entry.failed && part.name().is_some() => withheld(part, label::REJECTED),
+                Part::Document(document) => self.push_view(document, position, &mut blocks),
+                _ if part.is_image() && self.layout.rejected.contains(&place) => {
                     withheld(part, label::REJECTED)
                 }
-                _ if part.is_page() && !self.has_vision => continue,
-                _ if is_image => {
-                    let readable = part.as_image().filter(|_| self.can_read);
-                    label::evicted(
-                        &label::subject(number, part),
-                        readable.map(|image| image.attachment.id),
-                    )
+                _ if part.is_image() => {
+                    self.image_label(place, &label::subject(number, part), part.as_image())
                 }
                 _ => part.to_text(),
             };
             if !text.trim().is_empty() {
                 blocks.push(self.text(text));
             }
-            let Some(State::Shown { pieces, .. }) = state else { continue };
-            for piece in pieces {
-                self.hasher.update(&piece.key);
-                let media_type = piece.format.media_type();
-                blocks.push(Block::Image(Image {
-                    media_type,
-                    bytes: piece.bytes.clone(),
-                    tag: self.images,
-                }));
-                self.images += 1;
+            if part.is_image() {
+                blocks.extend(self.pieces(place));
             }
         }
         blocks
+    }
+
+    /// Adds a document's view up to its last picture that is shown, and gives the text after that.
+    fn push_view(
+        &mut self,
+        document: &DocumentPart,
+        position: Position,
+        blocks: &mut Vec<Block>,
+    ) -> String {
+        let Markers { begin, end } = document.markers();
+        let mut text = begin + "\n";
+        let mut place = Place { position, picture: 0 };
+        for block in &document.view.blocks {
+            match block {
+                ViewBlock::Text { text: more } => text += more,
+                ViewBlock::Picture(picture) => {
+                    text += &self.image_label(place, document.name.as_str(), Some(picture));
+                    text += "\n";
+                    if matches!(self.state(place), Some(State::Shown { .. })) {
+                        blocks.push(self.text(std::mem::take(&mut text)));
+                        blocks.extend(self.pieces(place));
+                    }
+                    place.picture += 1;
+                }
+            }
+        }
+        if !text.is_empty() && !text.ends_with('\n') {
+            text += "\n";
+        }
+        text += &end;
+        if document.is_kept() && self.can_read {
+            text += &label::way_to_the_rest(document);
+        }
+        text
+    }
+
+    /// The line that goes before the image at `place`, or that stands in for it.
+    fn image_label(&self, place: Place, subject: &str, image: Option<&ImagePart>) -> String {
+        if let Some(State::Shown { pieces, flattened }) = self.state(place) {
+            let notes = image.map(|image| notes(image, pieces, *flattened));
+            return label::shown(subject, &notes.unwrap_or_default());
+        }
+        let from_document = image.filter(|image| image.page);
+        let subject = match from_document.and_then(|image| image.description.as_deref()) {
+            Some(whence) => format!("{subject}; {}", displayable(whence, MAX_DESCRIPTION_CHARS)),
+            None => subject.to_owned(),
+        };
+        if self.layout.rejected.contains(&place) {
+            label::withheld(&subject, label::REJECTED)
+        } else if from_document.is_some() && !self.has_vision {
+            label::withheld(&subject, label::NO_VISION)
+        } else {
+            let readable = image.filter(|_| self.can_read);
+            label::evicted(&subject, readable.map(|image| image.attachment.id))
+        }
+    }
+
+    fn state(&self, place: Place) -> Option<&'a State> {
+        self.pictures.get(place).map(|picture| &picture.state)
+    }
+
+    /// The image at `place`, or its tiles, if it is shown.
+    fn pieces(&mut self, place: Place) -> Vec<Block> {
+        let Some(State::Shown { pieces, .. }) = self.state(place) else { return Vec::new() };
+        let block = |piece: &Rendition| {
+            self.hasher.update(&piece.key);
+            let tag = self.images;
+            self.images += 1;
+            Block::Image(Image {
+                media_type: piece.format.media_type(),
+                bytes: piece.bytes.clone(),
+                tag,
+            })
+        };
+        pieces.iter().map(block).collect()
     }
 
     fn text(&mut self, text: String) -> Block {
@@ -235,8 +295,7 @@ impl Composer<'_> {
 }
 
 /// What the model should know of an image that is sent as these pieces.
-fn notes(part: &Part, pieces: &[Rendition], flattened: bool) -> Vec<String> {
-    let Some(image) = part.as_image() else { return Vec::new() };
+fn notes(image: &ImagePart, pieces: &[Rendition], flattened: bool) -> Vec<String> {
     let original = image.origin.size;
     let size = match pieces {
         [whole] => label::resized(original, whole.size),

@@ -15,17 +15,27 @@ pub struct Layout {
     /// What the last accepted request covered.
     pub(super) prefix: Option<Prefix>,
     /// The images that it held, in order. Any other that it covered is a label for good.
-    pub(super) sent: Vec<(Position, Sizing)>,
+    pub(super) sent: Vec<(Place, Sizing)>,
     /// Signed reasoning up to this sequence number is never sent again.
     pub(super) reasoning_after: u64,
     pub(super) learned: LearnedLimits,
     /// The images that the provider would not take, which the model is not invited to reopen.
-    pub(super) rejected: BTreeSet<Position>,
+    pub(super) rejected: BTreeSet<Place>,
     /// The messages that were never answered, and that kept later ones from being answered too.
     pub(super) omitted: BTreeSet<u64>,
     /// The tool results that the context had no room for, and that a label stands in for.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) elided: BTreeSet<u64>,
+}
+
+/// Where an image stands in a conversation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Place {
+    #[serde(flatten)]
+    pub position: Position,
+    /// Its index among the pictures of that part.
+    #[serde(default)]
+    pub picture: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,11 +70,11 @@ impl Layout {
         self.prefix.as_ref().is_none_or(|prefix| position.seq > prefix.through)
     }
 
-    /// How to send the image at `position`, or `None` if it has given way to a label.
-    pub(super) fn sizing(&self, position: Position) -> Option<Sizing> {
-        match self.sent.binary_search_by_key(&position, |(position, _)| *position) {
+    /// How to send the image at `place`, or `None` if it has given way to a label.
+    pub(super) fn sizing(&self, place: Place) -> Option<Sizing> {
+        match self.sent.binary_search_by_key(&place, |(place, _)| *place) {
             Ok(index) => Some(self.sent[index].1),
-            Err(_) => self.is_new(position).then(Sizing::default),
+            Err(_) => self.is_new(place.position).then(Sizing::default),
         }
     }
 }

@@ -7,9 +7,8 @@ use attache_model::{
 };
 use attache_wire::{Route, base64_len};
 
-use super::layout::{Layout, Sizing};
+use super::layout::{Layout, Place, Sizing};
 use super::rendition::{Renderer, Rendition};
-use super::text_only::TextOnly;
 use super::{RequestError, SentImage};
 use crate::notice;
 use crate::plan::{Change, Load, Rank, Room};
@@ -18,10 +17,12 @@ use crate::plan::{Change, Load, Rank, Room};
 pub(super) struct Pictures<'a>(Vec<Picture<'a>>);
 
 pub(super) struct Picture<'a> {
-    position: Position,
+    place: Place,
     name: DisplayName,
     pixels: Pixels<'a>,
     rank: Rank,
+    /// Whether the user attached it in the running turn.
+    is_current: bool,
     /// How it was last sent.
     before: Sizing,
     sizing: Sizing,
@@ -58,32 +59,10 @@ impl<'a> Pictures<'a> {
                 _ if is_seen => Rank::Older,
                 _ => Rank::ToolOutput,
             };
-            let documents = TextOnly::in_entry(entry, route);
             for (position, part) in entry.parts() {
-                let is_left_out = conversation.detached.contains(&position)
-                    || documents.iter().any(|document| document.pages.contains(&position));
-                if is_left_out {
-                    continue;
+                if !conversation.detached.contains(&position) {
+                    pictures.extend(Picture::all_in(part, position, rank, layout, route));
                 }
-                let Some(sizing) = layout.sizing(position) else { continue };
-                let (pixels, name) = match part {
-                    Part::Image(image) => {
-                        (Pixels::Stored(image), image.attachment.filename.clone())
-                    }
-                    Part::Inline { row } if part.is_image() => {
-                        (Pixels::Inline(row), row.name().unwrap_or_default())
-                    }
-                    _ => continue,
-                };
-                pictures.push(Picture {
-                    position,
-                    name,
-                    pixels,
-                    rank,
-                    before: sizing,
-                    sizing,
-                    state: State::Unread,
-                });
             }
         }
         Self(pictures)
@@ -96,12 +75,7 @@ impl<'a> Pictures<'a> {
         let model = route.id();
         let name = newest.name.clone();
         let in_history = !newest.rank.is_prompt();
-        Err(match newest.pixels {
-            Pixels::Stored(image) if image.page && !in_history => {
-                RequestError::Scan { model, name }
-            }
-            _ => RequestError::UnsupportedCapability { model, name, in_history },
-        })
+        Err(RequestError::UnsupportedCapability { model, name, in_history })
     }
 
     /// Reads images from the newest back. Once `room` is overfull the older ones must give way
@@ -168,9 +142,9 @@ impl<'a> Pictures<'a> {
         }
     }
 
-    pub(super) fn get(&self, position: Position) -> Option<&Picture<'a>> {
+    pub(super) fn get(&self, place: Place) -> Option<&Picture<'a>> {
         self.0
-            .binary_search_by_key(&position, |picture| picture.position)
+            .binary_search_by_key(&place, |picture| picture.place)
             .ok()
             .map(|index| &self.0[index])
     }
@@ -181,28 +155,29 @@ impl<'a> Pictures<'a> {
             .iter()
             .flat_map(|picture| picture.pieces().iter().map(move |piece| (picture, piece)));
         let describe = |(picture, piece): (&Picture<'_>, &Rendition)| SentImage {
-            position: picture.position,
+            position: picture.place.position,
+            picture: picture.place.picture,
             name: picture.name.clone(),
             bytes: piece.bytes.clone(),
             format: piece.format,
             size: piece.size,
             tokens: route.image_tokens.estimate(piece.size.width, piece.size.height),
-            is_new: layout.is_new(picture.position),
-            is_current: picture.rank.is_prompt(),
+            is_new: layout.is_new(picture.place.position),
+            is_current: picture.is_current,
             rank: picture.rank,
         };
         pieces.map(describe).collect()
     }
 
-    pub(super) fn sizings(&self) -> Vec<(Position, Sizing)> {
+    pub(super) fn sizings(&self) -> Vec<(Place, Sizing)> {
         let shown = self.0.iter().filter(|picture| !picture.pieces().is_empty());
-        shown.map(|picture| (picture.position, picture.sizing)).collect()
+        shown.map(|picture| (picture.place, picture.sizing)).collect()
     }
 
     /// What has changed since the last request.
     pub(super) fn notices(&self, renderer: &Renderer<'_>, layout: &Layout) -> Vec<Notice> {
         let is_shrunk = |picture: &Picture<'_>| {
-            let is_newly_reduced = layout.is_new(picture.position)
+            let is_newly_reduced = layout.is_new(picture.place.position)
                 && matches!(picture.pixels, Pixels::Stored(image) if renderer.is_over_learned_limit(&image.attachment));
             is_newly_reduced || picture.sizing.max_base64_bytes != picture.before.max_base64_bytes
         };
@@ -232,7 +207,43 @@ impl<'a> Pictures<'a> {
     }
 }
 
-impl Picture<'_> {
+impl<'a> Picture<'a> {
+    /// The images of a part that this route may still be sent.
+    fn all_in(
+        part: &'a Part,
+        position: Position,
+        rank: Rank,
+        layout: &Layout,
+        route: &Route,
+    ) -> Vec<Self> {
+        let stored =
+            part.pictures().map(|image| (Pixels::Stored(image), image.attachment.filename.clone()));
+        let inline = match part {
+            Part::Inline { row } if part.is_image() => {
+                Some((Pixels::Inline(row), row.name().unwrap_or_default()))
+            }
+            _ => None,
+        };
+        let picture = |(picture, (pixels, name))| {
+            let place = Place { position, picture };
+            let is_from_document = matches!(pixels, Pixels::Stored(image) if image.page);
+            if is_from_document && route.vision != Some(true) {
+                return None;
+            }
+            let is_current = rank.is_prompt();
+            // Nobody chose how many pictures a document has, so they give way and its text arrives.
+            let rank = match rank {
+                Rank::Prompt if is_from_document => Rank::ToolOutput,
+                Rank::SeenPrompt if is_from_document => Rank::Older,
+                rank => rank,
+            };
+            let sizing = layout.sizing(place)?;
+            let state = State::Unread;
+            Some(Self { place, name, pixels, rank, is_current, before: sizing, sizing, state })
+        };
+        stored.chain(inline).enumerate().filter_map(picture).collect()
+    }
+
     fn pieces(&self) -> &[Rendition] {
         if let State::Shown { pieces, .. } = &self.state { pieces } else { &[] }
     }

@@ -1,8 +1,9 @@
 //! Describes an assembled request to the recovery policy, and writes its decision into a layout.
 
-use attache_model::{Conversation, Entry, Message, Notice, Position};
+use attache_model::{Conversation, Entry, Message, Notice};
 use attache_wire::{self as wire, Cause, Route, base64_len};
 
+use super::layout::Place;
 use super::{Assembled, Layout, overflow};
 use crate::recovery::{self, Action, Refused, RefusedImage, Unanswered};
 
@@ -38,14 +39,14 @@ impl Assembled {
         let decision = refused.decide(cause, &mut layout.learned)?;
         match decision.action {
             Action::KeepToLimits => {}
-            Action::Evict(positions) => layout.sent.retain(|(sent, _)| !positions.contains(sent)),
-            Action::Reject(positions) => {
-                layout.sent.retain(|(sent, _)| !positions.contains(sent));
-                layout.rejected.extend(positions);
+            Action::Evict(places) => layout.sent.retain(|(sent, _)| !places.contains(sent)),
+            Action::Reject(places) => {
+                layout.sent.retain(|(sent, _)| !places.contains(sent));
+                layout.rejected.extend(places);
             }
             Action::OmitUnanswered => {
                 layout.omitted.extend(unanswered.iter().map(|entry| entry.seq));
-                layout.sent.retain(|(sent, _)| !layout.omitted.contains(&sent.seq));
+                layout.sent.retain(|(sent, _)| !layout.omitted.contains(&sent.position.seq));
             }
             Action::ElideResults => layout.elided.extend(spare_results),
             Action::DropReasoning => layout.reasoning_after = conversation.entries.last()?.seq,
@@ -53,11 +54,11 @@ impl Assembled {
         Some((layout, decision.notice))
     }
 
-    fn describe_images(&self, route: &Route, cause: &Cause) -> Vec<RefusedImage<Position>> {
+    fn describe_images(&self, route: &Route, cause: &Cause) -> Vec<RefusedImage<Place>> {
         let paths = recovery::blamed_paths(cause).iter();
         let blamed: Vec<_> = paths.flat_map(|path| self.request.images_at(route, path)).collect();
         let described = self.images.iter().enumerate().map(|(index, image)| RefusedImage {
-            place: image.position,
+            place: Place { position: image.position, picture: image.picture },
             name: image.name.to_string(),
             size: image.size,
             base64_bytes: base64_len(image.bytes.len() as u64),
