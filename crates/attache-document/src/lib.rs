@@ -13,6 +13,7 @@ mod markdown;
 mod open;
 #[allow(dead_code, reason = "not every kind is read yet")]
 mod parsed;
+mod pdf;
 #[allow(dead_code, reason = "not every kind is read yet")]
 mod picture;
 mod tiff;

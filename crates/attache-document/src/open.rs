@@ -20,7 +20,7 @@ impl Parser for InProcess {
 pub(crate) fn open(file: FileBytes, signature: Signature) -> Result<Box<dyn Document>, ParseError> {
     let unsupported = || Err(ParseError::Unsupported { what: format!("{} bytes", file.len()) });
     match signature {
-        Signature::Pdf => unsupported(),
+        Signature::Pdf => crate::pdf::open(file),
 
         Signature::Compound => unsupported(),
 

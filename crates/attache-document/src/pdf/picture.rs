@@ -1,0 +1,126 @@
+//! Draws a page.
+
+use std::ops::Range;
+
+use attache_model::document::ParseError;
+use hayro::hayro_interpret::InterpreterSettings;
+use hayro::hayro_syntax::page::Page;
+use hayro::kurbo::Rect;
+use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::{PixmapSettings, RenderCache, RenderSettings};
+use libjpeg_turbo_rs::{PixelFormat, Subsampling};
+
+use super::annotations::Annotations;
+use super::scene::Rgb;
+
+/// In pixels. Small print is legible at this size, and providers do not shrink it.
+const LONG_SIDE: f32 = 1568.0;
+/// A page as long as a scroll is drawn this wide, within this height, and admission tiles it.
+const SCROLL: (f32, f32) = (1200.0, 16_000.0);
+/// A PNG of print and line art takes fewer bits a pixel than this. A scan or a photo takes more.
+const MAX_PNG_BITS_PER_PIXEL: usize = 3;
+const JPEG_QUALITY: u8 = 85;
+
+pub(super) struct Picture {
+    pixels: Vec<[u8; 3]>,
+    width: usize,
+    height: usize,
+    pixels_per_point: f64,
+}
+
+pub(super) fn render<'a>(page: &'a Page<'a>, annotations: &Annotations<'_>) -> Picture {
+    let (width, height) = page.render_dimensions();
+    let scale = if height > 3.0 * width {
+        (SCROLL.0 / width).min(SCROLL.1 / height)
+    } else {
+        LONG_SIDE / width.max(height)
+    };
+    let size = PixmapSettings {
+        x_scale: scale.max(1.5 / width),
+        y_scale: scale.max(1.5 / height),
+        bg_color: WHITE,
+    };
+    let settings = InterpreterSettings::default();
+    let pixmap =
+        hayro::render(page, &RenderCache::new(), &settings, &RenderSettings::default(), &size);
+    let mut picture = Picture {
+        pixels: pixmap.data().iter().map(|pixel| [pixel.r, pixel.g, pixel.b]).collect(),
+        width: pixmap.width().into(),
+        height: pixmap.height().into(),
+        pixels_per_point: scale.into(),
+    };
+    for &area in &annotations.switched_off {
+        picture.fill(area, [1.0; 3]);
+    }
+    for &(area, colour) in &annotations.covers {
+        picture.fill(area, colour);
+    }
+    picture
+}
+
+impl Picture {
+    /// Where each row of an area of the page lies in `pixels`.
+    fn rows(&self, area: Rect) -> impl Iterator<Item = Range<usize>> + use<> {
+        let area = area.abs().scale_from_origin(self.pixels_per_point).expand();
+        let width = self.width;
+        let [left, right] = [area.x0, area.x1].map(|x| (x as usize).min(width));
+        let [top, bottom] = [area.y0, area.y1].map(|y| (y as usize).min(self.height));
+        (top..bottom).map(move |row| row * width + left..row * width + right.max(left))
+    }
+
+    fn fill(&mut self, area: Rect, colour: Rgb) {
+        for row in self.rows(area) {
+            self.pixels[row].fill(colour.map(|channel| (channel * 255.0) as u8));
+        }
+    }
+
+    /// The widest range of any channel in an area of the page, from 0 to 1.
+    pub(super) fn contrast_in(&self, area: Rect) -> f32 {
+        let mut lowest = [u8::MAX; 3];
+        let mut highest = [0; 3];
+        for pixel in self.rows(area).flat_map(|row| &self.pixels[row]) {
+            lowest = std::array::from_fn(|channel| lowest[channel].min(pixel[channel]));
+            highest = std::array::from_fn(|channel| highest[channel].max(pixel[channel]));
+        }
+        let ranges = highest.into_iter().zip(lowest).map(|(high, low)| high.saturating_sub(low));
+        f32::from(ranges.max().unwrap_or(0)) / 255.0
+    }
+
+    /// Whether it looks like print on paper, and not like a photo.
+    pub(super) fn is_mostly_one_shade(&self) -> bool {
+        let mut counts = [0_usize; 16];
+        for [_, green, _] in self.pixels.iter().step_by(7) {
+            counts[usize::from(green / 16)] += 1;
+        }
+        let total: usize = counts.iter().sum();
+        counts.windows(3).any(|shades| shades.iter().sum::<usize>() * 5 > total * 2)
+    }
+
+    pub(super) fn encode(&self) -> Result<Vec<u8>, ParseError> {
+        let png = self.png().map_err(ParseError::failed)?;
+        if png.len() * 8 <= self.pixels.len() * MAX_PNG_BITS_PER_PIXEL {
+            return Ok(png);
+        }
+        let jpeg = libjpeg_turbo_rs::compress(
+            self.pixels.as_flattened(),
+            self.width,
+            self.height,
+            PixelFormat::Rgb,
+            JPEG_QUALITY,
+            Subsampling::S444,
+        );
+        let jpeg = jpeg.map_err(ParseError::failed)?;
+        Ok(if jpeg.len() < png.len() { jpeg } else { png })
+    }
+
+    fn png(&self) -> Result<Vec<u8>, png::EncodingError> {
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, self.width as u32, self.height as u32);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(self.pixels.as_flattened())?;
+        writer.finish()?;
+        Ok(file)
+    }
+}
