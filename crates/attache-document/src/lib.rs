@@ -3,20 +3,28 @@
 //!
 //! Each kind is a module that implements [`attache_model::document::Document`].
 
+mod archive;
+mod blocks;
 mod child;
-#[allow(dead_code, reason = "not every kind is read yet")]
+mod container;
+mod epub;
 mod grid;
 #[cfg(feature = "heic")]
 mod heic;
-#[allow(dead_code, reason = "not every kind is read yet")]
+mod html;
+mod ink;
+mod mail;
 mod markdown;
+mod notebook;
 mod open;
-#[allow(dead_code, reason = "not every kind is read yet")]
+mod opendocument;
+mod package;
 mod parsed;
 mod pdf;
-#[allow(dead_code, reason = "not every kind is read yet")]
 mod picture;
+mod rtf;
 mod tiff;
+mod xml;
 
 pub use child::{ChildProcess, serve};
 pub use open::InProcess;

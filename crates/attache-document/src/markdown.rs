@@ -17,6 +17,7 @@ pub(crate) struct Markdown {
     written: Written,
     lines: usize,
     is_in_list: bool,
+    quote_depth: usize,
 }
 
 impl Markdown {
@@ -74,6 +75,7 @@ impl Markdown {
 
     pub(crate) fn table_row<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
         let text = &mut self.written.section.text;
+        text.push_str(&"> ".repeat(self.quote_depth));
         text.push('|');
         for cell in cells {
             text.push(' ');
@@ -93,6 +95,15 @@ impl Markdown {
         let fence = "`".repeat(longest_run.max(2) + 1);
         let code = code.trim_end().trim_start_matches(['\r', '\n']);
         self.block(&format!("{fence}{}\n{code}\n{fence}", one_line(language)));
+    }
+
+    /// Quotes the blocks that follow, up to [`Self::end_quote`].
+    pub(crate) fn start_quote(&mut self) {
+        self.quote_depth += 1;
+    }
+
+    pub(crate) fn end_quote(&mut self) {
+        self.quote_depth -= 1;
     }
 
     /// Text that is Markdown already.
@@ -135,6 +146,11 @@ impl Markdown {
         self.written.section.hidden.add(kind, count);
     }
 
+    /// How many lines and figures have been written.
+    pub(crate) fn length(&self) -> usize {
+        self.lines + self.written.pictures.len()
+    }
+
     pub(crate) fn finish(self) -> Written {
         self.written
     }
@@ -154,6 +170,9 @@ impl Markdown {
 
     fn line(&mut self, line: &str) {
         let text = &mut self.written.section.text;
+        if !line.is_empty() {
+            text.push_str(&"> ".repeat(self.quote_depth));
+        }
         text.push_str(line);
         text.push('\n');
         self.lines += 1;

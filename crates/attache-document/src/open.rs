@@ -24,10 +24,10 @@ pub(crate) fn open(file: FileBytes, signature: Signature) -> Result<Box<dyn Docu
 
         Signature::Compound => unsupported(),
 
-        Signature::Zip => unsupported(),
-        Signature::Rtf => unsupported(),
-        Signature::Notebook => unsupported(),
-        Signature::Mail => unsupported(),
+        Signature::Zip => crate::archive::open(file),
+        Signature::Rtf => Ok(Box::new(crate::rtf::open(&file)?)),
+        Signature::Notebook => Ok(Box::new(crate::notebook::open(&file)?)),
+        Signature::Mail => crate::mail::open(&file),
 
         Signature::Tiff => crate::tiff::open(file),
         #[cfg(feature = "heic")]
