@@ -16,9 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use attache_model::document::Interrupt;
-use attache_model::{
-    Code, Extent, MAX_TITLE_CHARS, Notice, TextKind, declared_format, displayable, essence,
-};
+use attache_model::{MAX_TITLE_CHARS, TextKind, declared_format, displayable, essence};
 
 use self::details::AttachmentDetails;
 use self::kind::Kind;
@@ -33,7 +31,6 @@ use crate::source::{self, Attachment, Project};
 pub use self::admitted::Admitted;
 pub use self::convert::Conversion;
 pub use self::load::Loaded;
-pub use self::text::{Oversize, TextLimits};
 
 /// Reads attachments and turns them into typed parts within the rules.
 #[derive(Clone)]
@@ -112,17 +109,20 @@ impl Admitter {
         }
     }
 
-    /// Admits all of the attachments, or reports the first that is refused.
+    /// Admits all of the attachments, or reports every one that is refused.
     pub fn admit_all(&self, attachments: Vec<Attachment>) -> Result<Admitted, AdmitError> {
         let mut all = Admitted::default();
-        let refusal = self.admit_each(attachments, |result| match result {
-            Ok(admitted) => {
-                all.extend(admitted);
-                ControlFlow::Continue(())
+        let mut refusals = Vec::new();
+        let interruption = self.admit_each(attachments, |result| {
+            match result {
+                Ok(admitted) if refusals.is_empty() => all.extend(admitted),
+                Ok(_) => {}
+                Err(error) if error.reason.is_interruption() => return ControlFlow::Break(error),
+                Err(error) => refusals.push(error),
             }
-            Err(error) => ControlFlow::Break(error),
+            ControlFlow::Continue(())
         });
-        refusal.break_value().map_or(Ok(all), Err)
+        interruption.break_value().or_else(|| AdmitError::of_all(refusals)).map_or(Ok(all), Err)
     }
 
     /// Admits a few attachments at a time, and hands the results to `take` in order.
@@ -166,9 +166,12 @@ impl Admitter {
                 let (text, extent) = listing::list(&folder, details.lines, self.rules.text)?;
                 return Ok(details.text(TextKind::Directory, text, extent).into());
             }
+            Content::LongText(text) => return self.admit_long_text(text, details),
+            Content::Streamed(text) => return Ok(Admitted::streamed(&text, details)),
             Content::Bytes { bytes, declared } => (bytes, declared),
         };
-        let kind = Kind::of(&bytes);
+        let encoding = self.encoding_for(&bytes);
+        let kind = Kind::of(&bytes, encoding);
         check_declared(declared.as_deref(), &kind)?;
         if let Some(signature) = self.document_signature(&bytes, &details) {
             return self.admit_document(Arc::new(bytes), signature, details);
@@ -178,47 +181,23 @@ impl Admitter {
                 let image = attache_image::normalize(&bytes, &self.rules.image)?;
                 Ok(Admitted::image(image, bytes.len() as u64, details))
             }
-            Kind::Text(text) => self.admit_text(&text, details),
+            Kind::Text(start) if self.wants_image(&details) => Err(kind::not_an_image(&start)),
+            Kind::Text(_) => self.admit_text(bytes.as_slice(), encoding, details),
             Kind::Convertible(format) => self.convert(format, &bytes, details),
-            Kind::Binary(AdmitErrorKind::UnknownBinary | AdmitErrorKind::BadEncoding { .. })
-                if self.options.images_only || details.is_named_like_image() =>
-            {
+            Kind::Binary(AdmitErrorKind::UnknownBinary) if self.wants_image(&details) => {
                 Err(attache_image::ImageError::UnknownFormat.into())
             }
             Kind::Binary(refusal) => Err(refusal),
         }
     }
 
-    fn admit_text(
-        &self,
-        text: &str,
-        details: AttachmentDetails,
-    ) -> Result<Admitted, AdmitErrorKind> {
-        if self.options.images_only || details.is_named_like_image() {
-            return Err(AdmitErrorKind::NotAnImage { actual: kind::describe_text(text) });
-        }
-        let text = source::unix_newlines(text);
-        let plain = details.piped.then(|| anstream::adapter::strip_str(&text).to_string());
-        let text = plain.as_deref().unwrap_or(&text);
-        if !self.options.allow_denied && self.rules.deny.is_private_key(text) {
-            return Err(AdmitErrorKind::PrivateKey);
-        }
-        let selection = text::select(text, details.lines)?;
-        let (kept, extent) = selection.within(self.rules.text, self.options.oversize)?;
-
-        let mut admitted = Admitted::default();
-        if let Some(cut @ (Extent::LastLines { .. } | Extent::LastBytes { .. })) = extent {
-            let message =
-                format!("{} is too long, so the model gets {cut}", details.display_name("text"));
-            admitted.notices.push(Notice::new(Code::TextTruncated, message));
-        }
-        admitted.parts.push(details.text(TextKind::File, kept.to_owned(), extent));
-        Ok(admitted)
+    fn wants_image(&self, details: &AttachmentDetails) -> bool {
+        self.options.images_only || details.is_named_like_image()
     }
 }
 
 /// An image must be declared as what it is, and nothing else may be declared as such an image.
-fn check_declared(declared: Option<&str>, kind: &Kind<'_>) -> Result<(), AdmitErrorKind> {
+fn check_declared(declared: Option<&str>, kind: &Kind) -> Result<(), AdmitErrorKind> {
     let Some(declared) = declared else { return Ok(()) };
     let agrees = match (essence(declared).as_str(), kind) {
         ("" | "application/octet-stream", _) => true,

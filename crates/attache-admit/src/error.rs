@@ -13,9 +13,9 @@ use crate::convertible::ConvertibleFormat;
 
 pub use self::convert::ConvertError;
 
-/// A refusal, and the attachment that it concerns.
+/// A refusal, and the attachment that it concerns. Its message and its remedies cover `others` too.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{attachment}: {reason}")]
+#[error("{attachment}: {reason}{}", lines_of(.others))]
 #[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
 pub struct AdmitError {
     /// The attachment as the user named it.
@@ -23,6 +23,8 @@ pub struct AdmitError {
     /// Its place in the list that it was admitted with.
     pub index: usize,
     pub reason: AdmitErrorKind,
+    /// The refusals of later attachments in that list.
+    pub others: Box<[AdmitError]>,
 }
 
 /// What is wrong with an attachment.
@@ -83,8 +85,16 @@ pub enum AdmitErrorKind {
         "it holds NUL bytes, so it is binary data, or text in an encoding such as UTF-16 with no byte-order mark"
     )]
     UnknownBinary,
-    #[error("its encoding is not valid {encoding}")]
-    BadEncoding { encoding: &'static str },
+    #[error(
+        "it is in another encoding than {encoding}: {invalid} of its {lines} lines cannot be decoded"
+    )]
+    BadEncoding { encoding: &'static str, invalid: usize, lines: usize },
+    #[error("it is empty")]
+    Empty,
+    #[error("its text goes on past the {limit}-byte limit in attachment.document.max_bytes")]
+    TextTooLongToKeep { limit: u64 },
+    #[error("its text cannot be kept in the temporary folder: {0}")]
+    TemporaryFile(io::ErrorKind),
     #[error(
         "the text is {lines} lines and {bytes} bytes, exceeding the limit of {max_lines} lines and {max_bytes} bytes"
     )]
@@ -102,7 +112,19 @@ pub enum AdmitErrorKind {
 impl AdmitError {
     /// The refusal of the attachment that the user knows by this name.
     pub fn new(attachment: String, reason: AdmitErrorKind) -> Self {
-        Self { attachment: displayable(&attachment, 1024), index: 0, reason }
+        Self {
+            attachment: displayable(&attachment, 1024),
+            index: 0,
+            reason,
+            others: Box::default(),
+        }
+    }
+
+    /// The first of the refusals, with the rest as its `others`.
+    pub(crate) fn of_all(refusals: Vec<Self>) -> Option<Self> {
+        let mut refusals = refusals.into_iter();
+        let first = refusals.next()?;
+        Some(Self { others: refusals.collect(), ..first })
     }
 }
 
@@ -117,8 +139,20 @@ impl AdmitErrorKind {
     }
 }
 
+fn lines_of(refusals: &[AdmitError]) -> String {
+    refusals.iter().map(|refusal| format!("\n{refusal}")).collect()
+}
+
+/// A stream from the store, or of cleaned text, carries its own error inside.
 impl From<io::Error> for AdmitErrorKind {
     fn from(error: io::Error) -> Self {
+        if let Some(error) = StoreError::behind(&error) {
+            return Self::Store(error);
+        }
+        let error = match error.downcast() {
+            Ok(reason) => return reason,
+            Err(error) => error,
+        };
         match error.kind() {
             io::ErrorKind::NotFound => Self::NotFound { near: Vec::new() },
             kind => Self::Unreadable(kind),
@@ -144,7 +178,11 @@ impl Explain for AdmitError {
             OutsideProject => Code::OutsideProject,
             TooManyReferences { .. } => Code::TooManyReferences,
             Denied { .. } | PrivateKey => Code::DeniedFile,
-            SourceTooLarge { .. } | Endless { .. } => Code::SourceTooLarge,
+            SourceTooLarge { .. } | Endless { .. } | TextTooLongToKeep { .. } => {
+                Code::SourceTooLarge
+            }
+            Empty => Code::EmptyFile,
+            TemporaryFile(_) => Code::StoreUnavailable,
             RemoteUrl { .. } => Code::UnsupportedUrl,
             InvalidUrl { .. } => Code::InvalidUrl,
             InvalidBase64 => Code::InvalidBase64,
@@ -157,6 +195,18 @@ impl Explain for AdmitError {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
+        let mut all = self.own_remedies();
+        for remedy in self.others.iter().flat_map(Self::own_remedies) {
+            if !all.contains(&remedy) {
+                all.push(remedy);
+            }
+        }
+        all
+    }
+}
+
+impl AdmitError {
+    fn own_remedies(&self) -> Vec<Remedy> {
         use AdmitErrorKind::*;
         let name = &self.attachment;
         let attachment = name.clone();
@@ -201,7 +251,25 @@ impl Explain for AdmitError {
             }
             NeedsConversion(_) => vec![Remedy::Convert { attachment }],
             KnownBinary { .. } => advice("convert it to text, PNG or JPEG first"),
-            UnknownBinary | BadEncoding { .. } => advice("if it is text, save it as UTF-8"),
+            UnknownBinary => vec![
+                Remedy::advice("if it is text, save it as UTF-8"),
+                Remedy::NameEncoding { attachment },
+            ],
+            BadEncoding { .. } => {
+                vec![Remedy::NameEncoding { attachment }, Remedy::advice("save it as UTF-8")]
+            }
+            Empty => advice("check that it has been saved, or leave it out"),
+            TextTooLongToKeep { .. } if name == "standard input" => {
+                vec![Remedy::KeepEnd { attachment }]
+            }
+            TextTooLongToKeep { .. } => vec![
+                Remedy::KeepEnd { attachment },
+                Remedy::advice("attach a shorter range of its lines"),
+            ],
+            TemporaryFile(_) => vec![
+                Remedy::advice("check that the temporary folder is writable and its disk has room"),
+                Remedy::KeepEnd { attachment },
+            ],
             &TextTooLarge { fits: Some((first, last)), .. } if name != "standard input" => vec![
                 Remedy::ChooseRange { attachment: name.clone(), unit: Unit::Lines, first, last },
                 Remedy::KeepEnd { attachment },

@@ -20,16 +20,18 @@ mod stored;
 #[cfg(unix)]
 mod watchdog;
 
-pub use admit::{Admitted, Admitter, Conversion, Loaded, Oversize, TextLimits};
+pub use admit::{Admitted, Admitter, Conversion, Loaded};
 pub use completion::{PathIndex, rank};
 pub use convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
 pub use error::{AdmitError, AdmitErrorKind, ConvertError};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
 pub use progress::Progress;
-pub use rules::{DocumentLimits, Options, Pictures, Rules};
+pub use rules::{DocumentLimits, Options, Oversize, Pictures, Rules, TextLimits};
 pub use secrets::{MASK_NOTE, Masked, MaskedPlace, Masker};
-pub use source::{Attachment, Deny, PasteContext, Project, Source, mention_of, unix_newlines, uri};
+pub use source::{
+    Attachment, Deny, PasteContext, Project, Source, Streamed, mention_of, unix_newlines, uri,
+};
 pub use stored::read_checked;
 #[cfg(unix)]
 pub use watchdog::Watchdog;

@@ -6,10 +6,8 @@ use attache_image::Policy;
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use crate::admit::{Conversion, Oversize};
+use crate::admit::Conversion;
 use crate::source::Deny;
-
-pub(crate) use crate::admit::TextLimits;
 
 /// The configured limits on what is attached.
 #[derive(Debug, Clone)]
@@ -47,6 +45,35 @@ impl Default for Rules {
     }
 }
 
+/// The limits on one attached text, after its lines are selected.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TextLimits {
+    /// Default: 51,200.
+    pub max_bytes: usize,
+    /// Default: 2,000.
+    pub max_lines: usize,
+}
+
+impl Default for TextLimits {
+    fn default() -> Self {
+        Self { max_bytes: 51_200, max_lines: 2000 }
+    }
+}
+
+/// What becomes of text that is over the limits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Oversize {
+    /// Its start, its end and a log's failures are shown, and all of it is stored to be read.
+    #[default]
+    Outline,
+    /// It is refused, with a range to try.
+    Refuse,
+    /// Its first lines are kept, as one page of it.
+    KeepStart,
+    /// Its last lines are kept, and the user is told.
+    KeepEnd,
+}
+
 /// The limits on one document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct DocumentLimits {
@@ -79,7 +106,7 @@ pub enum Pictures {
 /// What the user chose for one prompt.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// What becomes of text that is too long.
+    /// What becomes of text that is too long. The default leaves it to [`Rules::oversize`].
     pub oversize: Oversize,
     /// What text is in, whatever [`Rules::encoding`] says. A byte-order mark still wins.
     pub encoding: Option<&'static Encoding>,

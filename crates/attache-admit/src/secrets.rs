@@ -40,6 +40,19 @@ impl Masker {
     /// Masks one or more whole lines, the first of which is number `first_line`. The number of
     /// lines stays the same, and masking the result again changes nothing.
     pub fn mask<'a>(&mut self, text: &'a str, first_line: usize) -> Cow<'a, str> {
+        let mut masked = std::mem::take(&mut self.masked);
+        let text = self.mask_noting(text, first_line, |what, line| masked.add(what, line));
+        self.masked = masked;
+        text
+    }
+
+    /// As [`Self::mask`], but tells `note` what was on which line, and remembers none of that.
+    pub(crate) fn mask_noting<'a>(
+        &mut self,
+        text: &'a str,
+        first_line: usize,
+        mut note: impl FnMut(&'static str, usize),
+    ) -> Cow<'a, str> {
         let secrets = self.find(text);
         if secrets.is_empty() {
             return Cow::Borrowed(text);
@@ -54,7 +67,7 @@ impl Masker {
                 output += before;
                 output += &secret.kind.placeholder(&text[secret.range.clone()]);
                 if let Some(what) = secret.kind.description() {
-                    self.masked.add(what, line);
+                    note(what, line);
                 }
             }
             copied = copied.max(secret.range.end);

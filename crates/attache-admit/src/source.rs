@@ -8,9 +8,11 @@ pub(crate) mod spelling;
 pub mod uri;
 
 use std::ffi::OsStr;
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use attache_model::{Span, displayable};
+use attache_model::{Notice, Part, Span, displayable};
+use attache_store::Unpublished;
 use percent_encoding::percent_decode_str;
 
 pub use self::deny::Deny;
@@ -68,7 +70,39 @@ pub enum Source {
     },
     /// A program's output. Terminal colour codes are removed from it.
     Piped(Vec<u8>),
+    /// A program's output that was too long to hold, as `Admitter::read_piped` gives it.
+    Streamed(Box<Streamed>),
 }
+
+/// What is kept of text that could be read only once, and so was admitted as it came.
+#[derive(Debug, Clone)]
+pub struct Streamed {
+    pub(crate) parts: Vec<Part>,
+    pub(crate) notices: Vec<Notice>,
+    pub(crate) objects: Unpublished,
+}
+
+impl Streamed {
+    /// All the text that was kept.
+    pub(crate) fn open(&self) -> Box<dyn Read> {
+        let stored =
+            self.parts.iter().find_map(|part| self.objects.spooled(part.as_document()?.id));
+        match (stored, &self.parts[..]) {
+            (Some(text), _) => text.open(),
+            (None, [Part::File(file)]) => Box::new(Cursor::new(file.text.clone())),
+            (None, _) => Box::new(io::empty()),
+        }
+    }
+}
+
+/// The parts name their objects by digest, so they settle it.
+impl PartialEq for Streamed {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts == other.parts
+    }
+}
+
+impl Eq for Streamed {}
 
 impl From<Source> for Attachment {
     fn from(source: Source) -> Self {
@@ -133,7 +167,7 @@ impl Attachment {
             (None, Source::Url(url)) => url.into(),
             (None, Source::Bytes { .. } | Source::Base64 { .. }) => "the attached data".into(),
             (None, Source::Clipboard { .. }) => "the clipboard".into(),
-            (None, Source::Piped(_)) => "standard input".into(),
+            (None, Source::Piped(_) | Source::Streamed(_)) => "standard input".into(),
         };
         displayable(&label, 1024)
     }

@@ -26,8 +26,8 @@ mod packer;
 pub use attache_admit::{
     AdmitError, AdmitErrorKind, Admitted, Admitter, Attachment, CONVERSION_TIMEOUT, Conversion,
     ConvertError, ConvertibleFormat, Deny, DocumentLimits, HelperOutput, Loaded, Options, Oversize,
-    PasteContext, PathIndex, Pictures, Progress, Project, Rules, Source, TextLimits, map_in_order,
-    mention_of, rank, read_checked, run_helper, unix_newlines, uri,
+    PasteContext, PathIndex, Pictures, Progress, Project, Rules, Source, Streamed, TextLimits,
+    map_in_order, mention_of, rank, read_checked, run_helper, unix_newlines, uri,
 };
 pub use attache_image as image;
 pub use attache_model::{

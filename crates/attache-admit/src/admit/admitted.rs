@@ -4,9 +4,10 @@ use attache_image::{Format, Normalized};
 use attache_model::{AttachmentId, Code, ImagePart, Notice, Part};
 use attache_store::{ObjectStore, StoreError, Unpublished};
 
-use super::details::AttachmentDetails;
+use super::details::{AttachmentDetails, joined};
 use crate::error::{AdmitError, AdmitErrorKind};
 use crate::picture::image_part;
+use crate::source::Streamed;
 use crate::stored::read_checked;
 
 /// Admitted content whose images are still in memory. Nothing is stored until [`Self::publish`].
@@ -75,6 +76,22 @@ impl Admitted {
     /// Publishes again any image that has been collected since [`Self::publish`].
     pub fn restore(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
         self.objects.restore(store)
+    }
+
+    /// A long pipe's text, under the name and description that it was given after it was read.
+    pub(super) fn streamed(text: &Streamed, details: AttachmentDetails) -> Self {
+        let Streamed { mut parts, notices, objects } = text.clone();
+        for part in &mut parts {
+            let (name, description) = match part {
+                Part::File(file) => (&mut file.name, &mut file.description),
+                Part::Document(document) => (&mut document.name, &mut document.description),
+                _ => continue,
+            };
+            *name = details.display_name("stdin");
+            *description =
+                joined(description.take().into_iter().chain(details.description.clone()));
+        }
+        Self { parts, notices, objects }
     }
 
     pub(super) fn image(

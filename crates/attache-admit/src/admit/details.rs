@@ -46,6 +46,22 @@ impl AttachmentDetails {
         [".png", ".jpg", ".jpeg", ".gif", ".webp"].iter().any(|extension| name.ends_with(extension))
     }
 
+    /// Whether it is a program's output, in which an escape byte is a colour and not code.
+    pub(super) fn is_log(&self) -> bool {
+        const EXTENSIONS: [&str; 8] =
+            ["log", "out", "err", "output", "stdout", "stderr", "txt", "jsonl"];
+        let name = self.display_name("text").as_str().to_ascii_lowercase();
+        // Rotation adds a number or a date, as in `app.log.1` and `syslog-20260101`.
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-_".contains(c));
+        self.piped
+            || match name.rsplit_once('.') {
+                Some((_, extension)) => EXTENSIONS.contains(&extension),
+                None => {
+                    name.ends_with("log") || ["messages", "output", "consoletext"].contains(&name)
+                }
+            }
+    }
+
     pub(super) fn text(self, kind: TextKind, text: String, extent: Option<Extent>) -> Part {
         let name = self.display_name("text");
         Part::File(TextPart {
@@ -57,4 +73,9 @@ impl AttachmentDetails {
             text,
         })
     }
+}
+
+/// Several remarks as one description.
+pub(super) fn joined(remarks: impl IntoIterator<Item = String>) -> Option<String> {
+    remarks.into_iter().reduce(|all, remark| format!("{all}; {remark}"))
 }

@@ -1,43 +1,45 @@
 //! What some bytes are, whatever they are called.
 
-use std::borrow::Cow;
-
 use attache_image::Format;
+use encoding_rs::Encoding;
 
 use crate::convertible::ConvertibleFormat;
 use crate::error::AdmitErrorKind;
 
-pub(super) enum Kind<'a> {
+/// How much of a file's start tells text from binary data.
+const TEXT_SNIFF_BYTES: usize = 8 << 10;
+
+pub(super) enum Kind {
     Image(Format),
-    Text(Cow<'a, str>),
+    /// With its start.
+    Text(String),
     Convertible(ConvertibleFormat),
     Binary(AdmitErrorKind),
 }
 
-impl<'a> Kind<'a> {
-    pub(super) fn of(bytes: &'a [u8]) -> Self {
+impl Kind {
+    /// The start of a source is enough. Text is in `encoding`, unless it has a byte-order mark.
+    pub(super) fn of(bytes: &[u8], encoding: &'static Encoding) -> Self {
         if let Some(format) = Format::sniff(bytes) {
             return Self::Image(format);
         }
         if let Some(format) = ConvertibleFormat::sniff(bytes) {
             return Self::Convertible(format);
         }
-        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let has_nul = text.contains('\0');
-        if !malformed && !has_nul {
-            return Self::Text(text);
-        }
-        let known =
-            infer::get(bytes).filter(|known| known.matcher_type() != infer::MatcherType::Text);
-        Self::Binary(match known {
-            // A UTF-16 byte-order mark also passes for the start of an MP3 frame.
-            Some(known) if encoding == encoding_rs::UTF_8 => AdmitErrorKind::KnownBinary {
+        let (start, _, _) = encoding.decode(&bytes[..bytes.len().min(TEXT_SNIFF_BYTES)]);
+        // The cut may have split the last character.
+        let uncut = start.strip_suffix(char::REPLACEMENT_CHARACTER).unwrap_or(&start);
+        let is_sound = !uncut.contains(['\0', char::REPLACEMENT_CHARACTER]);
+        // A UTF-16 byte-order mark also passes for the start of an MP3 frame.
+        let known = (!is_sound && Encoding::for_bom(bytes).is_none()).then(|| infer::get(bytes));
+        match known.flatten().filter(|known| known.matcher_type() != infer::MatcherType::Text) {
+            Some(known) => Self::Binary(AdmitErrorKind::KnownBinary {
                 extension: known.extension(),
                 media_type: known.mime_type(),
-            },
-            _ if has_nul => AdmitErrorKind::UnknownBinary,
-            _ => AdmitErrorKind::BadEncoding { encoding: encoding.name() },
-        })
+            }),
+            None if start.contains('\0') => Self::Binary(AdmitErrorKind::UnknownBinary),
+            None => Self::Text(start.into_owned()),
+        }
     }
 
     pub(super) fn media_type(&self) -> &'static str {
@@ -51,13 +53,17 @@ impl<'a> Kind<'a> {
     }
 }
 
-/// What text under an image's name usually is: a failed download or a placeholder.
-pub(super) fn describe_text(text: &str) -> &'static str {
-    match text.trim_start() {
+/// What text that should have been an image usually is: a failed download or a placeholder.
+pub(super) fn not_an_image(start: &str) -> AdmitErrorKind {
+    let actual = match start.trim_start() {
         "" => "empty",
+        text if text.contains(char::REPLACEMENT_CHARACTER) => {
+            return attache_image::ImageError::UnknownFormat.into();
+        }
         text if text.starts_with("version https://git-lfs") => "a Git LFS pointer",
         text if text.contains("<svg") => "SVG text",
         text if text.starts_with('<') => "HTML text",
         _ => "plain text",
-    }
+    };
+    AdmitErrorKind::NotAnImage { actual }
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use attache_model::{Extent, Span, displayable};
 
-use super::{TextLimits, text};
+use super::text::{after_lines, check_range, count_lines, first_lines};
 use crate::error::AdmitErrorKind;
+use crate::rules::TextLimits;
 
 /// The folder's own entries, one a line and folders first: as many of `range` as fit the limits,
 /// and a note if that is not all.
@@ -25,12 +26,16 @@ pub(super) fn list(
         .iter()
         .flat_map(|(is_file, _, name)| [name.as_str(), if *is_file { "\n" } else { "/\n" }]);
     let all: String = lines.collect();
-    let shown = text::select(&all, range)?.head(limits);
-    let count = shown.line_count();
     let total = entries.len();
-    let extent = match range.map_or(1, |range| range.start) {
+    let range = range.unwrap_or(Span::ALL);
+    check_range(range, total)?;
+    let selected =
+        after_lines(&all, range.start - 1)..after_lines(&all, range.end.unwrap_or(total));
+    let shown = first_lines(&all[selected], limits);
+    let count = count_lines(shown);
+    let extent = match range.start {
         1 => (count < total).then_some(Extent::FirstEntries { count, total }),
         first => Some(Extent::Lines { first, last: first + count - 1, total }),
     };
-    Ok((shown.text.to_owned(), extent))
+    Ok((shown.to_owned(), extent))
 }

@@ -6,18 +6,27 @@ use std::path::{Path, PathBuf};
 
 use attache_image::Format;
 use attache_model::DisplayName;
+use attache_model::document::Signature;
+use attache_store::SharedFile;
+use encoding_rs::Encoding;
 
-use super::Admitter;
 use super::details::AttachmentDetails;
+use super::kind::Kind;
+use super::{Admitted, Admitter};
 use crate::convertible::ConvertibleFormat;
 use crate::error::{AdmitError, AdmitErrorKind};
-use crate::source::{Attachment, Source, spelling, uri};
+use crate::source::{Attachment, Source, Streamed, spelling, uri};
 
 /// The largest file inside a JSON body, unless an image may be larger.
 const MAX_SOURCE_BYTES: u64 = 20 << 20;
+/// Longer text is streamed, and never held whole.
+const MAX_HELD_TEXT_BYTES: u64 = 20 << 20;
+/// How much of a long file is read to learn what it is.
+const START_BYTES: u64 = 1 << 20;
 const SNIFF_BYTES: u64 = 64;
 
-/// An attachment whose bytes have been taken, so that its file may now change or vanish.
+/// An attachment whose bytes have been taken, so that its file may now change or vanish. A text
+/// file of more than 20 MiB is only held open, and is read up to the length that it has now.
 #[derive(Debug, Clone)]
 pub struct Loaded {
     pub(crate) label: String,
@@ -28,15 +37,26 @@ pub struct Loaded {
 #[derive(Debug, Clone)]
 pub(crate) enum Content {
     Bytes { bytes: Vec<u8>, declared: Option<String> },
+    LongText(LongText),
+    Streamed(Box<Streamed>),
     Folder(PathBuf),
 }
 
+/// A text file that is too long to hold.
+#[derive(Debug, Clone)]
+pub(crate) struct LongText {
+    pub(super) file: SharedFile,
+    pub(super) length: u64,
+    pub(super) encoding: &'static Encoding,
+}
+
 impl Admitter {
-    /// Reads a pipe to its end, or refuses it once it passes the size limit.
+    /// Reads a pipe to its end, or refuses it once it passes the size limit. Text of more than 20 MiB
+    /// is admitted as it comes, by this admitter's rules and options.
     pub fn read_piped(&self, pipe: impl Read) -> Result<Attachment, AdmitError> {
-        let bytes = self.read_bounded(pipe, None);
-        bytes
-            .map(|bytes| Source::Piped(bytes).into())
+        let source = self.read_pipe(pipe);
+        source
+            .map(Attachment::from)
             .map_err(|reason| AdmitError::new("standard input".into(), reason))
     }
 
@@ -130,6 +150,7 @@ impl Admitter {
                 details.piped = true;
                 (bytes, None)
             }
+            Source::Streamed(text) => return Ok((details, Content::Streamed(text))),
         };
         self.check_length(&bytes, bytes.len() as u64)?;
         Ok((details, Content::Bytes { bytes, declared }))
@@ -187,8 +208,64 @@ impl Admitter {
             return Err(AdmitErrorKind::NotRegular);
         }
         let file = open(&real, self.enclosure(&real))?;
-        let bytes = self.read_bounded(file, Some(metadata.len()))?;
-        Ok((details, Content::Bytes { bytes, declared: None }))
+        let content = self.read_file(file.into(), metadata.len(), &details)?;
+        Ok((details, content))
+    }
+
+    fn read_file(
+        &self,
+        file: SharedFile,
+        length: u64,
+        details: &AttachmentDetails,
+    ) -> Result<Content, AdmitErrorKind> {
+        if length > MAX_HELD_TEXT_BYTES {
+            let mut start = Vec::new();
+            file.clone().take(START_BYTES).read_to_end(&mut start)?;
+            if let Some(encoding) = self.plain_text_encoding(&start, details)? {
+                return Ok(Content::LongText(LongText { file, length, encoding }));
+            }
+        }
+        Ok(Content::Bytes { bytes: self.read_bounded(file, Some(length))?, declared: None })
+    }
+
+    fn read_pipe(&self, mut pipe: impl Read) -> Result<Source, AdmitErrorKind> {
+        let mut start = Vec::new();
+        pipe.by_ref().take(MAX_HELD_TEXT_BYTES + 1).read_to_end(&mut start)?;
+        let length = start.len() as u64;
+        if length <= MAX_HELD_TEXT_BYTES {
+            self.check_length(&start, length)?;
+            return Ok(Source::Piped(start));
+        }
+        let details = AttachmentDetails { piped: true, ..AttachmentDetails::default() };
+        let encoding = self.plain_text_encoding(&start, &details)?;
+        let whole = start.as_slice().chain(pipe);
+        let Some(encoding) = encoding else {
+            return self.read_bounded(whole, None).map(Source::Piped);
+        };
+        let Admitted { parts, notices, objects } = self.admit_text(whole, encoding, details)?;
+        Ok(Source::Streamed(Box::new(Streamed { parts, notices, objects })))
+    }
+
+    /// The encoding of a long source, if its `start` is plain text. One that is known to be of no use,
+    /// such as a video, is refused by name before more of it is read.
+    fn plain_text_encoding(
+        &self,
+        start: &[u8],
+        details: &AttachmentDetails,
+    ) -> Result<Option<&'static Encoding>, AdmitErrorKind> {
+        let encoding = self.encoding_for(start);
+        match Kind::of(start, encoding) {
+            Kind::Text(_) if self.wants_image(details) => Ok(None),
+            Kind::Text(_) if self.document_signature(start, details).is_none() => {
+                Ok(Some(encoding))
+            }
+            Kind::Binary(refusal @ AdmitErrorKind::KnownBinary { .. })
+                if Signature::sniff(start, details.display_name("text").as_str()).is_none() =>
+            {
+                Err(refusal)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Reads no more than the limit for what the first bytes show the source to be.

@@ -39,7 +39,7 @@ impl Masked {
         &self.places
     }
 
-    pub(super) fn add(&mut self, what: &str, line: usize) {
+    pub(crate) fn add(&mut self, what: &str, line: usize) {
         self.count += 1;
         if self.places.len() < MAX_PLACES {
             self.places.push(MaskedPlace { what: what.to_owned(), line });

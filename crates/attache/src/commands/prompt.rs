@@ -28,7 +28,7 @@ pub(super) fn submission(
 ) -> Result<Submission> {
     let workspace = engine.workspace(session)?;
     let admitter = workspace.admitter.clone().with(Options {
-        oversize: if args.tail { Oversize::KeepEnd } else { Oversize::Refuse },
+        oversize: if args.tail { Oversize::KeepEnd } else { Oversize::default() },
         allow_denied: args.allow_denied,
         no_mentions: args.no_mentions,
         convert: args.convert.then_some(true),
