@@ -18,18 +18,19 @@ use std::sync::Arc;
 use attache_model::document::Interrupt;
 use attache_model::{MAX_TITLE_CHARS, TextKind, declared_format, displayable, essence};
 
-use self::details::AttachmentDetails;
 use self::kind::Kind;
-use self::load::Content;
 use crate::convertible::ConvertibleFormat;
 use crate::error::{AdmitError, AdmitErrorKind};
 use crate::parallel::map_in_order;
 use crate::progress::{OnProgress, Progress};
-use crate::rules::{Options, Rules};
+use crate::rules::{Options, Oversize, Rules, TextLimits};
 use crate::source::{self, Attachment, Project};
 
 pub use self::admitted::Admitted;
 pub use self::convert::Conversion;
+pub(crate) use self::details::AttachmentDetails;
+pub(crate) use self::document::OpenDocument;
+pub(crate) use self::load::Content;
 pub use self::load::Loaded;
 
 /// Reads attachments and turns them into typed parts within the rules.
@@ -78,6 +79,14 @@ impl Admitter {
     #[must_use]
     pub fn interrupted_by(self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { interrupt: Arc::new(is_interrupted), ..self }
+    }
+
+    pub(crate) fn within(self, text: TextLimits) -> Self {
+        Self { rules: Rules { text, ..self.rules }, ..self }
+    }
+
+    pub(crate) fn keeping(self, oversize: Oversize) -> Self {
+        Self { options: Options { oversize, ..self.options }, ..self }
     }
 
     /// The rules in force.

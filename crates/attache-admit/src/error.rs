@@ -47,6 +47,8 @@ pub enum AdmitErrorKind {
     OriginalNotKept,
     #[error("it lies inside more than the limit of {limit} containers")]
     TooDeep { limit: usize },
+    #[error("it is a picture, with no text to search")]
+    NoText,
     #[error("no such file")]
     NotFound { near: Vec<String> },
     #[error("it cannot be read: {0}")]
@@ -169,6 +171,7 @@ impl Explain for AdmitError {
             Convert(error) => error.code(),
             Parse(error) => error.code(),
             NoPages { .. } | OutOfReach { .. } => Code::InvalidRange,
+            NoText => Code::InvalidArguments,
             OriginalNotKept => Code::MissingObject,
             TooDeep { .. } => Code::DecodedTooLarge,
             NotFound { .. } => Code::NotFound,
@@ -219,6 +222,7 @@ impl AdmitError {
             NoPages { .. } => advice("choose lines of it instead"),
             OutOfReach { reach, unit } => advice(&format!("keep to {unit} {reach}")),
             OriginalNotKept => vec![Remedy::AttachAgain { attachment }],
+            NoText => advice("read it, and look"),
             TooDeep { .. } => advice("unpack the outer archive first"),
             NotFound { near } if !near.is_empty() => {
                 advice(&format!("did you mean {}?", near.join(" or ")))

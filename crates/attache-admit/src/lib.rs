@@ -27,6 +27,7 @@ pub use error::{AdmitError, AdmitErrorKind, ConvertError};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
 pub use progress::Progress;
+pub use reader::{Found, InvalidPattern, Match, Pattern, Reader, Reading, Subject, Whole};
 pub use rules::{DocumentLimits, Options, Oversize, Pictures, Rules, TextLimits};
 pub use secrets::{MASK_NOTE, Masked, MaskedPlace, Masker};
 pub use source::{

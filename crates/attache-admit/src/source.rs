@@ -20,6 +20,7 @@ pub use self::mention::mention_of;
 pub(crate) use self::mention::mentions;
 pub use self::paste::{PasteContext, unix_newlines};
 pub use self::project::Project;
+pub(crate) use self::project::split_at_file;
 
 /// Something to attach, not yet read.
 #[derive(Debug, Clone, PartialEq, Eq)]

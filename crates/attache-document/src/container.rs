@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use attache_model::document::{Document, FigureId, Member, Overview, ParseError, Section};
 use attache_model::displayable;
+use attache_model::document::{Document, FigureId, Member, Overview, ParseError, Section};
 
 use crate::parsed::Parsed;
 

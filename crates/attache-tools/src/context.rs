@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use attache_admit::Admitter;
+use attache_admit::{Admitter, Options, Oversize, Pictures, Reader};
 use attache_model::{Part, Report};
 use attache_store::{MemoryStore, ObjectStore};
 use tokio_util::sync::CancellationToken;
@@ -27,8 +27,8 @@ pub trait Attachments: Send + Sync {
     /// Lists them. This may block.
     fn in_reach(&self) -> Result<InReach, Report>;
 
-    /// Where the objects that they refer to are kept.
-    fn store(&self) -> &dyn ObjectStore;
+    /// Where the objects that they refer to are kept, and what was read of documents is cached.
+    fn store(&self) -> Arc<dyn ObjectStore>;
 }
 
 /// Attachments, the latest first.
@@ -41,15 +41,15 @@ pub struct InReach {
 }
 
 #[derive(Default)]
-struct NoAttachments(MemoryStore);
+struct NoAttachments(Arc<MemoryStore>);
 
 impl Attachments for NoAttachments {
     fn in_reach(&self) -> Result<InReach, Report> {
         Ok(InReach::default())
     }
 
-    fn store(&self) -> &dyn ObjectStore {
-        &self.0
+    fn store(&self) -> Arc<dyn ObjectStore> {
+        self.0.clone()
     }
 }
 
@@ -75,6 +75,17 @@ impl Context {
             Some(Err(error)) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
             Some(Err(_)) | None => Err(interrupted()),
         }
+    }
+
+    /// A reader that pages long text from its start, and stops on an interruption.
+    pub(crate) fn reader(&self, pictures: Pictures) -> Reader {
+        let options = Options { oversize: Oversize::KeepStart, pictures, ..Options::default() };
+        let interrupt = self.interrupt.clone();
+        let admitter = self.admitter.clone().with(options);
+        Reader::new(
+            admitter.interrupted_by(move || interrupt.is_cancelled()),
+            self.attachments.store(),
+        )
     }
 
     /// Models often write a path inside the project as an absolute one.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use attache_model::{Code, Remedy, Report, Unit};
+use attache_model::{Code, Remedy, Report, Selection, Span, Unit};
 
 /// What a model can do about any failure.
 pub(crate) const GO_ON: &str = "tell the user, or go on without it";
@@ -32,10 +32,13 @@ pub(crate) fn worded_for_model(report: Report) -> Report {
     );
     Report { hint: GO_ON.to_owned(), ..report }.worded_by(|remedy| match remedy {
         Remedy::Advice { text } if advice_is_about_the_call => Some(text.clone()),
-        Remedy::ChooseRange { unit, first, last, .. } => {
-            let limit = last.saturating_sub(*first) + 1;
-            let counted = if *unit == Unit::Pages { ", which count its pages" } else { "" };
-            Some(format!("read it with offset {first} and limit {limit}{counted}"))
+        &Remedy::ChooseRange { unit, first, last, .. } => {
+            let span = Some(Span::new(first, last));
+            let selection = match unit {
+                Unit::Lines => Selection { lines: span, ..Selection::default() },
+                _ => Selection { pages: span, ..Selection::default() },
+            };
+            Some(format!("read it with {selection}"))
         }
         _ => None,
     })

@@ -6,20 +6,23 @@
 
 mod context;
 mod failure;
+mod glob;
+mod grep;
 pub mod mcp;
 mod named;
 mod output;
 mod read;
 mod schema;
-mod search;
 mod set;
 mod tool;
+mod walk;
 
 pub use context::{Attachments, Context, InReach};
 pub use failure::invalid_arguments;
+pub use glob::Glob;
+pub use grep::Grep;
 pub use named::admit_named;
 pub use output::{ToolOutput, ToolResult};
 pub use read::Read;
-pub use search::{Glob, Grep};
 pub use set::ToolSet;
 pub use tool::{Tool, Toolbox};

@@ -1,9 +1,9 @@
 //! What a tool's `path` names: an attachment by id, a project file, or else an attachment by name.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use attache_admit::{Admitted, Attachment, Options, Oversize, Source};
-use attache_model::{AttachmentId, Code, Part, Report, Span};
+use attache_admit::{Admitted, Pictures, Source, Subject};
+use attache_model::{AttachmentId, Code, Part, Report, Selection};
 
 use crate::context::{Context, InReach};
 use crate::failure::invalid_arguments;
@@ -11,37 +11,42 @@ use crate::failure::invalid_arguments;
 /// The most attachments of one name that the model is told of.
 const MAX_NAMESAKES: usize = 8;
 
-/// Admits the project file or earlier attachment that a model means by `name`, unless it could
-/// mean several. This may block.
+/// Admits the project file or earlier attachment that a model means by `name`, so that another
+/// session can have it, unless the name could mean several. This may block.
 pub fn admit_named(context: &Context, name: &str) -> Result<Admitted, Report> {
     let named = Named::find(context, name)?;
-    match named.ambiguity() {
-        Some(meanings) => Err(invalid_arguments(format!("\"{name}\" is ambiguous. {meanings}"))),
-        None => named.open(context, None),
+    if let Some(meanings) = named.ambiguity() {
+        return Err(invalid_arguments(format!("\"{name}\" is ambiguous. {meanings}")));
+    }
+    match named.subject {
+        Subject::Attached { part: part @ Part::Document(_), member: None } => Ok(part.into()),
+        subject => Ok(context.reader(Pictures::Auto).view(subject, Selection::default())?.content),
     }
 }
 
 pub(crate) struct Named {
-    pub target: Target,
+    pub subject: Subject,
+    /// Whether an attachment answered to its name, for want of a project file.
+    is_by_name: bool,
     /// What else the name may have meant, the latest first.
     namesakes: Vec<AttachmentId>,
-}
-
-pub(crate) enum Target {
-    /// A path from the project's root, at which there may be nothing.
-    Project(PathBuf),
-    ById(Part),
-    ByName(Part),
 }
 
 impl Named {
     pub(crate) fn find(context: &Context, name: &str) -> Result<Self, Report> {
         let InReach { from_user, from_tools } = context.attachments.in_reach()?;
-        if let Some(part) = from_user.iter().chain(&from_tools).find(|part| part.has_id(name)) {
-            return Ok(Self { target: Target::ById(part.clone()), namesakes: Vec::new() });
+        let (first_step, member) = match name.split_once('/') {
+            Some((first_step, member)) => (first_step, Some(member.to_owned())),
+            None => (name, None),
+        };
+        if let Some(part) =
+            from_user.iter().chain(&from_tools).find_map(|part| by_id(part, first_step))
+        {
+            let subject = Subject::Attached { part, member };
+            return Ok(Self { subject, is_by_name: false, namesakes: Vec::new() });
         }
         if name.starts_with("sha256:") {
-            let message = format!("there is no attachment {name}");
+            let message = format!("there is no attachment {first_step}");
             return Err(Report::new(
                 Code::NotFound,
                 message,
@@ -51,56 +56,67 @@ impl Named {
 
         let project = context.admitter.project();
         let path = context.project_relative(name);
-        let mut matches: Vec<_> =
-            from_user.into_iter().filter(|part| part.has_name(name)).collect();
-        let target = match project.resolve(&path) {
+        let in_project = |path| Subject::File(Source::ProjectPath { path, lines: None }.into());
+        let mut matches: Vec<_> = from_user.iter().filter(|part| part.has_name(name)).collect();
+        let subject = match project.resolve(&path) {
             Ok(real) => {
                 // An earlier copy of this very file is not another meaning of its name.
                 let place = project.relative(&real);
                 matches.retain(|part| part.project_path() != place.as_deref());
-                Target::Project(if real.is_dir() {
-                    Path::new(".").join(path).join("")
-                } else {
-                    path
-                })
+                in_project(if real.is_dir() { Path::new(".").join(path).join("") } else { path })
             }
-            Err(_) => matches.first().cloned().map_or(Target::Project(path), Target::ByName),
+            Err(_) if project.leads_into_file(&path) => {
+                matches.clear();
+                in_project(path)
+            }
+            Err(_) => match matches.first() {
+                Some(&part) => Subject::Attached { part: part.clone(), member: None },
+                None => member_of_attachment(&from_user, name).unwrap_or_else(|| in_project(path)),
+            },
         };
-        let chosen = if let Target::ByName(part) = &target { part.id() } else { None };
+        let chosen = if let Subject::Attached { part, .. } = &subject { part.id() } else { None };
         let mut namesakes = Vec::new();
-        for id in matches.iter().filter_map(Part::id) {
+        for id in matches.into_iter().filter_map(Part::id) {
             if Some(id) != chosen && !namesakes.contains(&id) && namesakes.len() < MAX_NAMESAKES {
                 namesakes.push(id);
             }
         }
-        Ok(Self { target, namesakes })
+        Ok(Self { is_by_name: matches!(subject, Subject::Attached { .. }), subject, namesakes })
+    }
+
+    /// What the model should know of how its name was understood.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        const IS_COPY: &str = "No project file has that path. This is the copy as it was attached.";
+        self.is_by_name.then(|| IS_COPY.to_owned()).into_iter().chain(self.ambiguity()).collect()
     }
 
     /// Says what was chosen and how to ask for the rest, if the name has several meanings.
-    pub(crate) fn ambiguity(&self) -> Option<String> {
-        let chosen = match &self.target {
+    fn ambiguity(&self) -> Option<String> {
+        let chosen = match &self.subject {
             _ if self.namesakes.is_empty() => return None,
-            Target::Project(path) => format!("the project's ./{}", path.display()),
-            Target::ById(part) | Target::ByName(part) => {
-                format!("the latest attachment, {}", part.id()?)
-            }
+            Subject::File(file) => format!("the project's ./{}", file.label()),
+            Subject::Attached { part, .. } => format!("the latest attachment, {}", part.id()?),
         };
         let others: Vec<_> = self.namesakes.iter().map(ToString::to_string).collect();
         Some(format!("That name means {chosen}, but was also attached as {}", others.join(", ")))
     }
+}
 
-    /// Admits a project file's `lines`, or takes up an attachment whole.
-    pub(crate) fn open(self, context: &Context, lines: Option<Span>) -> Result<Admitted, Report> {
-        match self.target {
-            Target::Project(path) => {
-                let options = Options { oversize: Oversize::KeepStart, ..Options::default() };
-                let admitter = context.admitter.clone().with(options);
-                Ok(admitter.admit(Attachment::from(Source::ProjectPath { path, lines }))?)
-            }
-            Target::ById(Part::Image(image)) | Target::ByName(Part::Image(image)) => {
-                Ok(Admitted::reopen(context.attachments.store(), image)?)
-            }
-            Target::ById(part) | Target::ByName(part) => Ok(part.into()),
-        }
-    }
+/// The attachment, or the picture in a document's view, whose id begins with `digits`.
+fn by_id(part: &Part, digits: &str) -> Option<Part> {
+    let Some(document) = part.as_document() else {
+        return part.has_id(digits).then(|| part.clone());
+    };
+    let mut pictures = document.view.pictures().cloned().map(Part::Image);
+    let picture = pictures.find(|picture| picture.has_id(digits));
+    picture.or_else(|| (document.is_kept() && part.has_id(digits)).then(|| part.clone()))
+}
+
+/// Reads `name` as `a.zip/member`, where `a.zip` was attached.
+fn member_of_attachment(attached: &[Part], name: &str) -> Option<Subject> {
+    name.match_indices('/').find_map(|(at, _)| {
+        let mut documents = attached.iter().filter(|part| part.as_document().is_some());
+        let part = documents.find(|part| part.has_name(&name[..at]))?.clone();
+        Some(Subject::Attached { part, member: Some(name[at + 1..].to_owned()) })
+    })
 }

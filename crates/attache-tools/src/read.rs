@@ -1,14 +1,16 @@
-//! `read`: a page of text, a folder's entries, an image, or an earlier attachment.
+//! `read`: a part of a text or document, a folder's entries, an image, or an earlier attachment.
 
 use std::fmt::Write;
 
-use attache_model::{Extent, Part, Report, Span, TextKind, TextPart};
+use attache_admit::{Pictures, Reading};
+use attache_model::{Part, Report, Selection, Span, TextKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::context::Context;
 use crate::failure::invalid_arguments;
-use crate::named::{Named, Target};
+use crate::named::Named;
 use crate::output::{ToolOutput, ToolResult};
 use crate::tool::Tool;
 
@@ -17,7 +19,8 @@ pub struct Read;
 
 impl Tool for Read {
     const NAME: &'static str = "read";
-    const DESCRIPTION: &'static str = "Reads a text file a page at a time, lists a folder, or shows an image or an earlier attachment.";
+    const DESCRIPTION: &'static str = "Reads a part of a text file or of a document (PDF, Office, \
+        notebook, mail, a.zip/member), lists a folder, or shows an image or an earlier attachment.";
     type Arguments = ReadArguments;
 
     async fn run(&self, context: &Context, arguments: ReadArguments) -> ToolResult {
@@ -34,82 +37,57 @@ pub struct ReadArguments {
     offset: Option<usize>,
     /// The most lines
     limit: Option<usize>,
+    /// Pages, slides, sheets or cells, such as "3-5". Lines then count from the first of them
+    #[serde(alias = "page")]
+    #[schemars(with = "Option<String>")]
+    pages: Option<Value>,
+    /// The byte of the first line to start at, if that line is very long
+    column: Option<usize>,
+    /// Which of a document's pictures to show. The default, auto, shows what text cannot replace
+    #[schemars(with = "Option<String>", extend("enum" = ["auto", "all", "none"]))]
+    pictures: Option<Pictures>,
 }
 
-fn read(context: &Context, ReadArguments { path, offset, limit }: ReadArguments) -> ToolResult {
-    let start = offset.unwrap_or(1).max(1);
-    let lines = Span { start, end: limit.map(|limit| start.saturating_add(limit.max(1) - 1)) };
-    let named = Named::find(context, &path)?;
-    let is_attached = !matches!(named.target, Target::Project(_));
-    let mut notes = Vec::new();
-    if matches!(named.target, Target::ByName(_)) {
-        notes
-            .push("No project file has that path. This is the copy as it was attached.".to_owned());
+impl ReadArguments {
+    fn selection(&self) -> Result<Selection, Report> {
+        let start = self.offset.unwrap_or(1).max(1);
+        let end = self.limit.map(|limit| start.saturating_add(limit.max(1) - 1));
+        let has_lines = self.offset.is_some() || self.limit.is_some();
+        let lines = has_lines.then_some(Span { start, end });
+        Ok(Selection { pages: self.pages()?, lines, column: self.column })
     }
-    notes.extend(named.ambiguity());
 
-    let mut output = ToolOutput::from(named.open(context, Some(lines))?);
-    if let [Part::File(file)] = &mut output.parts[..] {
-        let held = Held::of(file);
-        let (shown, end) = if is_attached {
-            let start = if offset.is_some() { start } else { held.first };
-            (keep_lines(file, start, limit)?, held.last)
-        } else {
-            (held, held.total)
+    /// Models also write a single page as a number, and no pages as an empty string.
+    fn pages(&self) -> Result<Option<Span>, Report> {
+        let pages = match &self.pages {
+            None => return Ok(None),
+            Some(Value::String(pages)) => pages.replace(' ', ""),
+            Some(other) => other.to_string(),
         };
-        let noun = match file.kind {
-            TextKind::Directory => "folder",
-            TextKind::File => {
-                file.text = numbered(&file.text, shown.first);
-                "file"
-            }
-        };
-        if shown.last < end {
-            notes.push(format!("The {noun} goes on: read again with offset {}.", shown.last + 1));
-        }
+        let refuse =
+            || invalid_arguments(format!("pages is {pages}, and not one range such as \"3-5\""));
+        (!pages.is_empty()).then(|| Span::parse(&pages).ok_or_else(refuse)).transpose()
     }
+}
+
+fn read(context: &Context, arguments: ReadArguments) -> ToolResult {
+    let named = Named::find(context, &arguments.path)?;
+    let mut notes = named.remarks();
+    let reader = context.reader(arguments.pictures.unwrap_or_default());
+    let Reading { content, next } = reader.view(named.subject, arguments.selection()?)?;
+
+    let mut output = ToolOutput::from(content);
+    let noun = match output.parts.first_mut() {
+        Some(Part::File(folder)) if folder.kind == TextKind::Directory => "folder",
+        Some(Part::File(file)) => {
+            file.text = numbered(&file.text, file.first_line());
+            "file"
+        }
+        _ => "document",
+    };
+    notes.extend(next.map(|next| format!("The {noun} goes on: read again with {next}.")));
     output.parts.extend(notes.into_iter().map(Part::text));
     Ok(output)
-}
-
-/// Which lines of its source a text holds.
-#[derive(Clone, Copy)]
-struct Held {
-    first: usize,
-    last: usize,
-    total: usize,
-}
-
-impl Held {
-    fn of(file: &TextPart) -> Self {
-        let count = file.text.lines().count();
-        let (first, total) = match file.extent {
-            Some(Extent::Lines { first, total, .. }) => (first, total),
-            Some(Extent::StartOfLine { line, total } | Extent::PartOfLine { line, total, .. }) => {
-                (line, total)
-            }
-            Some(Extent::LastLines { total, .. }) => (total.saturating_sub(count) + 1, total),
-            Some(Extent::FirstEntries { total, .. }) => (1, total),
-            Some(Extent::LastBytes { .. }) | None => (1, count),
-        };
-        Self { first, last: first.saturating_add(count).saturating_sub(1), total }
-    }
-}
-
-/// Cuts an attached text down to `limit` lines from `first`, counted as in its source.
-fn keep_lines(file: &mut TextPart, first: usize, limit: Option<usize>) -> Result<Held, Report> {
-    let held = Held::of(file);
-    if first != held.first && !(held.first..=held.last).contains(&first) {
-        let reason = format!("only lines {}-{} were attached", held.first, held.last);
-        return Err(invalid_arguments(reason));
-    }
-    let limit = limit.unwrap_or(usize::MAX).max(1);
-    let last = first.saturating_add(limit - 1).min(held.last);
-    if (first, last) != (held.first, held.last) {
-        file.text = file.text.split_inclusive('\n').skip(first - held.first).take(limit).collect();
-        file.extent = Some(Extent::Lines { first, last, total: held.total });
-    }
-    Ok(Held { first, last, ..held })
 }
 
 fn numbered(text: &str, first: usize) -> String {

@@ -8,9 +8,10 @@ use serde_json::{Map, Value};
 
 use crate::context::Context;
 use crate::failure::{interrupted, invalid_arguments};
+use crate::glob::Glob;
+use crate::grep::Grep;
 use crate::output::{ToolOutput, ToolResult};
 use crate::read::Read;
-use crate::search::{Glob, Grep};
 use crate::tool::{Tool, Toolbox};
 
 /// The tools that a model is offered. The default has none.

@@ -40,6 +40,11 @@ impl AttachmentDetails {
             .unwrap_or_else(|| DisplayName::new(if self.piped { "stdin" } else { fallback }))
     }
 
+    /// Its project-relative path, or else its name.
+    pub(crate) fn title(&self) -> String {
+        self.path.clone().unwrap_or_else(|| self.display_name("text").to_string())
+    }
+
     pub(super) fn is_named_like_image(&self) -> bool {
         let name =
             self.name.as_ref().map(|name| name.as_str().to_ascii_lowercase()).unwrap_or_default();

@@ -11,7 +11,7 @@ use attache_store::ObjectStore;
 use super::details::AttachmentDetails;
 use super::{Admitted, Admitter};
 use crate::document::{self, Extraction, Original, Request, Watch};
-use crate::error::{AdmitErrorKind, ConvertError};
+use crate::error::{AdmitError, AdmitErrorKind, ConvertError};
 use crate::rules::{Pictures, TextLimits};
 
 /// With less room than this left in a mail's view, its next attachment is only named.
@@ -118,6 +118,19 @@ impl Admitter {
             _ => return Err(AdmitErrorKind::OriginalNotKept),
         };
         Ok(OpenDocument { extraction, part, depth: 0 })
+    }
+
+    /// The part as an export holds it, with all its text in place of its file, and that text.
+    pub fn without_original(
+        &self,
+        store: &Arc<dyn ObjectStore>,
+        part: &DocumentPart,
+    ) -> Result<(DocumentPart, Vec<u8>), AdmitError> {
+        let open = self.reopen_document(store, part.clone());
+        let json = open.and_then(|open| open.extraction.into_json(part.reach));
+        let json = json.map_err(|reason| AdmitError::new(part.title(), reason))?;
+        let text = Some(ObjectRef::of(&json));
+        Ok((DocumentPart { original: None, text, ..part.clone() }, json))
     }
 
     /// A part that shows `selection`. A mail's first view is followed by its attachments.

@@ -71,11 +71,10 @@ impl Admitter {
         ConvertibleFormat::sniff(&first_bytes(path, SNIFF_BYTES)) == Some(ConvertibleFormat::Pdf)
     }
 
-    /// Whether a file holds a private key that the rules deny, whatever it is called.
-    pub fn holds_private_key(&self, path: &Path) -> bool {
-        let bytes = first_bytes(path, MAX_SOURCE_BYTES);
-        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-        self.rules.deny.is_private_key(&text)
+    /// How a parser would open a file, judging by its start.
+    pub fn signature_of_file(path: &Path) -> Option<Signature> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Signature::sniff(&first_bytes(path, Signature::SNIFF_BYTES as u64), &name)
     }
 
     /// Refuses a file whose path, absolute or from the project's root, marks it as a secret.

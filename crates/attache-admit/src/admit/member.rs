@@ -10,7 +10,7 @@ use super::details::AttachmentDetails;
 use super::document::OpenDocument;
 use super::load::Content;
 use crate::error::AdmitErrorKind;
-use crate::source::{Source, spelling};
+use crate::source::{Source, spelling, split_at_file};
 
 /// How many containers may lie around a file.
 const MAX_DEPTH: usize = 3;
@@ -95,11 +95,4 @@ impl Admitter {
         };
         Ok((details, Content::Bytes { bytes: extraction.member(index)?, declared: None }))
     }
-}
-
-/// The part of `path` that names a regular file from `base`, and what follows it.
-pub(crate) fn split_at_file(base: &Path, path: &Path) -> Option<(PathBuf, String)> {
-    let container = path.ancestors().skip(1).find(|ancestor| base.join(ancestor).is_file())?;
-    let steps = path.strip_prefix(container).ok()?.iter().map(|step| step.to_string_lossy());
-    Some((container.to_owned(), steps.collect::<Vec<_>>().join("/")))
 }

@@ -16,9 +16,11 @@ const MAX_CUTS: usize = 64;
 
 /// Endings that make a word plainly a file. Those that are also common attribute names, as in
 /// `@app.route` or `@self.log`, are left out.
-const EXTENSIONS: &str = "avif bmp c cc cfg cpp cs css csv gif go h heic hpp htm html ini ipynb java \
-    jpeg jpg js json jsonc jsx kt lua md mjs pdf php png py rb rs rst scss sh sql svg swift tif tiff \
-    toml ts tsv tsx txt vue webp xml yaml yml zig";
+const EXTENSIONS: &str = "\
+    avif bmp c cc cfg cpp cs css csv docx eml epub gif go h heic hpp htm html ini ipynb java \
+    jpeg jpg js json jsonc jsx kt lua md mjs odp ods odt pdf php png ppt pptx py rb rs rst \
+    rtf scss sh sql svg swift tif tiff toml ts tsv tsx txt vue webp xls xlsm xlsx xml yaml yml \
+    zig";
 
 /// The project files that `text` mentions, in order and without repeats.
 pub(crate) fn mentions(text: &str, project: &Project) -> Result<Vec<Attachment>, AdmitError> {
@@ -40,7 +42,11 @@ pub(crate) fn mentions(text: &str, project: &Project) -> Result<Vec<Attachment>,
         at += mention.length;
 
         let refuse = |reason| AdmitError::new(format!("@{}", mention.path), reason);
-        let real = project.resolve(Path::new(&mention.path)).map_err(refuse)?;
+        let path = Path::new(&mention.path);
+        let real = match project.leads_into_file(path) {
+            true => project.root().join(path),
+            false => project.resolve(path).map_err(refuse)?,
+        };
         if files.insert(real.clone()) && files.len() > MAX_FILES {
             return Err(refuse(AdmitErrorKind::TooManyReferences {
                 count: files.len(),
@@ -171,6 +177,7 @@ fn is_plainly_path(word: &str, project: &Project) -> bool {
         EXTENSIONS.split_whitespace().any(|known| known.eq_ignore_ascii_case(extension))
     });
     has_known_extension
+        || [".zip/", ".eml/"].iter().any(|container| word.contains(container))
         || ["/", "./", "../", "~/"].iter().any(|start| word.starts_with(start))
         || word.split_once('/').is_some_and(|(first, _)| project.root().join(first).is_dir())
 }

@@ -48,6 +48,11 @@ impl Project {
         if real.starts_with(&self.root) { Ok(real) } else { Err(AdmitErrorKind::OutsideProject) }
     }
 
+    /// Whether a project-relative path goes on below a file, as `a.zip/member` does.
+    pub fn leads_into_file(&self, relative: &Path) -> bool {
+        !climbs_out(relative) && split_at_file(&self.root, relative).is_some()
+    }
+
     /// How to write a real path relative to the root, if it lies below it.
     pub fn relative(&self, real: &Path) -> Option<String> {
         let steps = real.strip_prefix(&self.root).ok()?.iter().map(|step| step.to_string_lossy());
@@ -67,6 +72,13 @@ impl Project {
         let entries = Self::walker(&self.root).build().flatten();
         entries.filter_map(|entry| Some(entry.path().strip_prefix(&self.root).ok()?.to_owned()))
     }
+}
+
+/// The part of `path` that names a regular file from `base`, and what follows it.
+pub(crate) fn split_at_file(base: &Path, path: &Path) -> Option<(PathBuf, String)> {
+    let container = path.ancestors().skip(1).find(|ancestor| base.join(ancestor).is_file())?;
+    let steps = path.strip_prefix(container).ok()?.iter().map(|step| step.to_string_lossy());
+    Some((container.to_owned(), steps.collect::<Vec<_>>().join("/")))
 }
 
 /// Judges by the text alone, so a refusal never tells whether something exists outside.

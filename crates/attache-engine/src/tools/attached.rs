@@ -39,7 +39,7 @@ impl Attachments for SessionAttachments {
         Ok(in_reach)
     }
 
-    fn store(&self) -> &dyn ObjectStore {
-        &self.db.store
+    fn store(&self) -> Arc<dyn ObjectStore> {
+        Arc::new(self.db.store.clone())
     }
 }

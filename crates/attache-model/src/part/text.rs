@@ -101,6 +101,17 @@ impl TextPart {
         displayable(self.path.as_deref().unwrap_or(self.name.as_str()), MAX_DESCRIPTION_CHARS)
     }
 
+    /// The number that its first line has in its source.
+    pub fn first_line(&self) -> usize {
+        let first = match self.extent {
+            Some(Extent::Lines { first, .. }) => first,
+            Some(Extent::StartOfLine { line, .. } | Extent::PartOfLine { line, .. }) => line,
+            Some(Extent::LastLines { count, total }) => total.saturating_sub(count) + 1,
+            Some(Extent::LastBytes { .. } | Extent::FirstEntries { .. }) | None => 1,
+        };
+        first.max(1)
+    }
+
     /// The text between its begin and end markers.
     pub(crate) fn render(&self) -> String {
         let kind = match self.kind {

@@ -1,0 +1,150 @@
+//! Finds the lines that match a pattern, and says where each is in the terms that reading takes.
+
+use std::fmt;
+use std::io::{self, Read};
+use std::path::Path;
+
+use attache_model::{Code, Explain, Remedy, Unit, printable};
+use grep_matcher::Matcher;
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
+
+const MAX_EXCERPT_BYTES: usize = 240;
+/// How much of a long line is shown before its match.
+const LEAD_BYTES: usize = 80;
+/// The longest line that can be searched.
+const MAX_LINE_BYTES: usize = 64 << 20;
+
+/// A regular expression that matches within one line.
+#[derive(Debug, Clone)]
+pub struct Pattern(RegexMatcher);
+
+/// A pattern that is not a regular expression.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidPattern(String);
+
+impl Explain for InvalidPattern {
+    fn code(&self) -> Code {
+        Code::InvalidArguments
+    }
+
+    fn remedies(&self) -> Vec<Remedy> {
+        vec![Remedy::advice(
+            r"correct the pattern; a \ before a sign such as ( or [ makes it plain",
+        )]
+    }
+}
+
+impl Pattern {
+    /// Compiles `pattern`, in the syntax of ripgrep. `(?i)` at its start ignores case.
+    pub fn new(pattern: &str) -> Result<Self, InvalidPattern> {
+        let mut builder = RegexMatcherBuilder::new();
+        let matcher = builder.multi_line(true).crlf(true).build(pattern);
+        matcher.map(Self).map_err(|error| InvalidPattern(error.to_string()))
+    }
+
+    /// Whether the bytes of a text file hold a match. It is a quick way to pass over most files.
+    pub fn occurs_in(&self, file: &Path) -> bool {
+        let mut occurs = false;
+        let stop_at_first = sinks::Bytes(|_, _| {
+            occurs = true;
+            Ok(false)
+        });
+        let searched = searcher(BinaryDetection::quit(0)).search_path(&self.0, file, stop_at_first);
+        searched.is_ok() && occurs
+    }
+}
+
+/// A line that matches. It displays as `report.pdf:page 4, line 12: the words`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Match {
+    /// The file, or the member of a container.
+    pub name: String,
+    /// The page, slide, sheet or cell that the line is counted in.
+    pub section: Option<(Unit, usize)>,
+    /// The line's number, from 1.
+    pub line: usize,
+    /// The byte of the line at which the excerpt starts, from 1.
+    pub column: usize,
+    /// The line, or what lies around the match in a long one.
+    pub excerpt: String,
+}
+
+impl fmt::Display for Match {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, line, column, excerpt, .. } = self;
+        match self.section {
+            Some((unit, number)) => write!(f, "{name}:{} {number}, line {line}", unit.singular())?,
+            None => write!(f, "{name}:{line}")?,
+        }
+        if *column > 1 {
+            write!(f, ", column {column}")?;
+        }
+        write!(f, ": {excerpt}")
+    }
+}
+
+/// What a search gave.
+#[derive(Debug, Clone, Default)]
+pub struct Found {
+    /// In the order of the text.
+    pub matches: Vec<Match>,
+    /// Whether it stopped at its limit with more to find.
+    pub has_more: bool,
+    /// What it could not look into, as sentences.
+    pub notes: Vec<String>,
+}
+
+/// A search that is under way.
+pub(super) struct Search<'a> {
+    pub pattern: &'a Pattern,
+    pub limit: usize,
+    pub found: Found,
+}
+
+/// Where a text stands in its file.
+pub(super) struct Origin<'a> {
+    pub name: &'a str,
+    pub section: Option<(Unit, usize)>,
+    pub first_line: usize,
+}
+
+impl Search<'_> {
+    pub(super) fn through(&mut self, text: impl Read, origin: &Origin<'_>) -> io::Result<()> {
+        let Self { pattern: Pattern(matcher), limit, found } = self;
+        let sink = sinks::Lossy(|number, line: &str| {
+            found.has_more = found.matches.len() >= *limit;
+            if !found.has_more {
+                let (column, excerpt) = excerpt(matcher, line.trim_end());
+                found.matches.push(Match {
+                    name: origin.name.to_owned(),
+                    section: origin.section,
+                    line: origin.first_line.saturating_add(number as usize - 1),
+                    column,
+                    excerpt,
+                });
+            }
+            Ok(!found.has_more)
+        });
+        searcher(BinaryDetection::none()).search_reader(matcher, text, sink)
+    }
+}
+
+fn searcher(binary: BinaryDetection) -> Searcher {
+    SearcherBuilder::new().binary_detection(binary).heap_limit(Some(MAX_LINE_BYTES)).build()
+}
+
+/// The part of a line around its first match, and the column at which that starts.
+fn excerpt(matcher: &RegexMatcher, line: &str) -> (usize, String) {
+    let start = match matcher.find(line.as_bytes()) {
+        Ok(Some(found)) if found.end() > MAX_EXCERPT_BYTES => {
+            line.floor_char_boundary(found.start().saturating_sub(LEAD_BYTES))
+        }
+        _ => 0,
+    };
+    let end = line.floor_char_boundary(start + MAX_EXCERPT_BYTES);
+    let mark = |is_cut| if is_cut { "…" } else { "" };
+    let shown = printable(&line[start..end]);
+    (start + 1, format!("{}{shown}{}", mark(start > 0), mark(end < line.len())))
+}
