@@ -10,6 +10,7 @@ mod limits;
 mod pixels;
 mod properties;
 mod streaming;
+mod tiff;
 
 use attache_image::{ImageError, Normalized, Policy, normalize};
 use attache_testkit::images::decode;

@@ -11,6 +11,7 @@ mod disks;
 mod following;
 mod listening;
 mod logging;
+mod parser;
 mod proxy;
 mod run;
 mod sandbox;
