@@ -6,12 +6,14 @@ use crate::container::{self, Container};
 use crate::markdown::Markdown;
 use crate::package::{Entry, Package};
 use crate::parsed::Parsed;
-use crate::{epub, opendocument};
+use crate::{epub, office, opendocument};
 
 pub(crate) fn open(file: FileBytes) -> Result<Box<dyn Document>, ParseError> {
     let mut package = Package::open(file.clone())?;
-    if package.find_text("[Content_Types].xml")?.is_some_and(|types| names_office_part(&types)) {
-        return Err(ParseError::Unsupported { what: "an Office file".to_owned() });
+    if package.find_text("[Content_Types].xml")?.is_some_and(|types| names_office_part(&types))
+        && let Some(document) = office::open_package(&file)?
+    {
+        return Ok(document);
     }
     let media_type = package.find_text("mimetype")?.unwrap_or_default();
     let media_type = media_type.trim();

@@ -16,6 +16,7 @@ mod ink;
 mod mail;
 mod markdown;
 mod notebook;
+mod office;
 mod open;
 mod opendocument;
 mod package;

@@ -18,11 +18,10 @@ impl Parser for InProcess {
 }
 
 pub(crate) fn open(file: FileBytes, signature: Signature) -> Result<Box<dyn Document>, ParseError> {
-    let unsupported = || Err(ParseError::Unsupported { what: format!("{} bytes", file.len()) });
     match signature {
         Signature::Pdf => crate::pdf::open(file),
 
-        Signature::Compound => unsupported(),
+        Signature::Compound => crate::office::open_compound(&file),
 
         Signature::Zip => crate::archive::open(file),
         Signature::Rtf => Ok(Box::new(crate::rtf::open(&file)?)),

@@ -37,3 +37,9 @@ impl From<&[u8]> for Picture {
         Self(file.into())
     }
 }
+
+impl From<Arc<[u8]>> for Picture {
+    fn from(file: Arc<[u8]>) -> Self {
+        Self(file)
+    }
+}

@@ -1,0 +1,129 @@
+//! Excel workbooks: XLSX, XLSM and XLSB.
+
+mod drawing;
+mod folds;
+mod styles;
+
+use std::collections::{HashMap, HashSet};
+
+use attache_model::document::{DocumentKind, HiddenKind, ParseError};
+use office_oxide::DocumentFormat;
+use office_oxide::xlsx::{
+    CellRef, CellValue, HyperlinkTarget, SheetState, Worksheet, XlsxDocument,
+};
+
+use self::styles::Styles;
+use super::inline::{Emphasis, Inline};
+use super::package::Package;
+use super::sheet::{Cells, Workbook};
+use super::xml::Element;
+use super::{gap, other_format};
+use crate::parsed::Parsed;
+
+pub(super) fn read(mut package: Package) -> Result<Parsed, ParseError> {
+    let parsed = package.parse(DocumentFormat::Xlsx)?;
+    let book = parsed.as_xlsx().ok_or_else(other_format)?;
+    let main = package.main.clone();
+    let styles = Styles::new(book, package.theme(&main).as_ref());
+    let people = people(&mut package);
+    let sheets: HashMap<_, _> =
+        book.worksheets.iter().rev().map(|sheet| (&sheet.name, sheet)).collect();
+
+    let mut workbook = Workbook::default();
+    let mut seen = HashSet::new();
+    for tab in &book.workbook.sheets {
+        let part = package.target(&main, &tab.rel_id);
+        let sheet = sheets
+            .get(&tab.name)
+            .filter(|sheet| sheet.state == tab.state && seen.insert(&tab.name));
+        if tab.state != SheetState::Visible {
+            workbook.skip_hidden_sheet();
+        } else if let (Some(sheet), Some(part)) = (sheet, part) {
+            let mut cells = Cells::new(folds::read(&mut package, &part)?);
+            let invisible = collect_values(book, sheet, &styles, &mut cells);
+            collect_notes(sheet, &people, &mut cells);
+            workbook.add(&tab.name, cells, |folds, markdown| {
+                markdown.hide(HiddenKind::InvisibleText, invisible);
+                drawing::write(&mut package, &part, folds, markdown);
+                if !sheet.cell_images.is_empty() {
+                    markdown.gap("a picture inside a cell is left out");
+                }
+                let is_cut = sheet.comments_truncated || sheet.formulas_dropped > 0;
+                if is_cut || sheet.damage.is_some() || !book.unreadable_parts.is_empty() {
+                    markdown.gap(gap::DAMAGED);
+                }
+            });
+        } else {
+            workbook.add(&tab.name, Cells::default(), |_, markdown| markdown.gap(gap::DAMAGED));
+        }
+    }
+    Ok(workbook.finish(DocumentKind::Xlsx))
+}
+
+/// Gives the number of cells that were left out because their style makes them invisible.
+fn collect_values(
+    book: &XlsxDocument,
+    sheet: &Worksheet,
+    styles: &Styles,
+    cells: &mut Cells,
+) -> usize {
+    let links = links(sheet);
+    let dates = book.date_style_indices();
+    // These paint cells in ways that a cell's own style does not tell.
+    let is_repainted = !sheet.conditional_formats.is_empty()
+        || !sheet.tables.is_empty()
+        || !sheet.pivot_tables.is_empty();
+    let mut invisible = 0;
+    for cell in sheet.rows.iter().flat_map(|row| &row.cells) {
+        let style = styles.of(cell);
+        let mut text = String::new();
+        match (&cell.value, style.clock) {
+            (CellValue::Number(days), Some(clock)) => text = clock.show(*days),
+            _ => book.write_cell_value_fast(cell, &mut text, &dates),
+        }
+        if style.shows_nothing || style.blends_in && !is_repainted {
+            invisible += usize::from(!matches!(cell.value, CellValue::Empty));
+            continue;
+        }
+        let CellRef { row, col } = cell.reference;
+        if let Some(link) = links.get(&(row, col)) {
+            let mut linked = Inline::default();
+            linked.push(&text, Emphasis::default(), Some(link));
+            text = linked.into_markdown();
+        }
+        cells.set(row as usize, col as usize, text);
+    }
+    invisible
+}
+
+/// The address that a cell links to, by its row and column.
+fn links(sheet: &Worksheet) -> HashMap<(u32, u32), &str> {
+    let links = sheet.hyperlinks.iter().filter_map(|link| {
+        let HyperlinkTarget::External(address) = &link.target else { return None };
+        CellRef::parse(&link.cell_ref).map(|cell| ((cell.row, cell.col), &**address))
+    });
+    links.collect()
+}
+
+fn collect_notes(sheet: &Worksheet, people: &HashSet<String>, cells: &mut Cells) {
+    for note in sheet.comments.iter() {
+        let Some(cell) = CellRef::parse(&note.cell_ref) else { continue };
+        // The library starts each message of a thread with its author's name.
+        let lines = note.text.lines().map(|line| {
+            let mut name_ends = line.match_indices(": ").map(|(end, _)| end);
+            name_ends
+                .find(|&end| people.contains(&line[..end]))
+                .map_or(line, |end| &line[end + 2..])
+        });
+        let text = lines.collect::<Vec<_>>().join("\n");
+        cells.note(cell.row as usize, cell.col as usize, note.author.as_deref(), &text);
+    }
+}
+
+/// The names of those who wrote in the workbook's threads.
+fn people(package: &mut Package) -> HashSet<String> {
+    let main = package.main.clone();
+    let source = package.related_xml(&main, "person").unwrap_or_default();
+    let people = Element::parse(&source).map(|list| list.children).unwrap_or_default();
+    people.iter().filter_map(|person| person.attribute("displayName")).collect()
+}
