@@ -14,7 +14,7 @@ use futures_util::future::{BoxFuture, join_all};
 
 use self::server::{RemoteTool, Server};
 use crate::failure::GO_ON;
-use crate::output::ToolResult;
+use crate::output::{ToolOutput, ToolResult};
 use crate::tool::Toolbox;
 
 pub use self::server::ServerCommand;
@@ -115,7 +115,9 @@ impl Servers {
             .map_err(|error| failed(&error.to_string()))?;
         if is_error {
             let texts: Vec<_> = output.parts.iter().map(Part::to_text).collect();
-            return Err(failed(&texts.join(" ")));
+            let mut failure = ToolOutput::failure(failed(&texts.join(" ")));
+            failure.notices = output.notices;
+            return Ok(failure);
         }
         Ok(output)
     }

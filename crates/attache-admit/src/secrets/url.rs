@@ -17,7 +17,9 @@ pub(super) fn password(text: &str, start: usize) -> Option<Secret> {
     let first_at = rest.find('@')?;
     let host_end = rest[first_at..].find([',', ';', '?', '\'', '|']).map(|end| first_at + end);
     let (password, _host) = rest[..host_end.unwrap_or(rest.len())].rsplit_once('@')?;
-    if user.contains(['[', ']', '?', '#', ',', '\'']) || is_port(password) || is_stand_in(password)
+    if user.contains(['[', ']', '(', '?', '#', ',', '\''])
+        || is_port(password)
+        || is_stand_in(password)
     {
         return None;
     }

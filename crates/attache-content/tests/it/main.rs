@@ -11,6 +11,7 @@ mod packer;
 mod pastes;
 mod refits;
 mod requests;
+mod secrets;
 mod store;
 
 use std::path::PathBuf;

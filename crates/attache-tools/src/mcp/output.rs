@@ -1,6 +1,8 @@
 //! Admits what an MCP tool returns.
 
-use attache_admit::{AdmitError, AdmitErrorKind, Admitted, Admitter, Attachment, Source};
+use attache_admit::{
+    AdmitError, AdmitErrorKind, Admitted, Admitter, Attachment, MASK_NOTE, Masker, Source,
+};
 use attache_model::{Code, Link, Notice, Part, Report};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 
@@ -12,7 +14,13 @@ const NAME: &str = "output";
 /// A block that is refused becomes its error, so the rest of the result still arrives.
 pub(super) fn admit(result: CallToolResult, admitter: &Admitter) -> ToolOutput {
     let mut output = ToolOutput::default();
-    for block in blocks_of(result) {
+    let mut in_labels = Masker::default();
+    for mut block in blocks_of(result) {
+        if admitter.rules().mask_secrets {
+            for label in labels_of(&mut block) {
+                *label = in_labels.mask(label, 1).into_owned();
+            }
+        }
         match admit_block(block, admitter) {
             Ok(admitted) => output.push(admitted),
             Err(report) => {
@@ -22,7 +30,31 @@ pub(super) fn admit(result: CallToolResult, admitter: &Admitter) -> ToolOutput {
             }
         }
     }
+    if let Some(place) = in_labels.finish().places().first() {
+        let message = format!("masked {} in a link or name that a tool gave", place.what);
+        output.notices.push(Notice::new(Code::SecretsMasked, message));
+        output.parts.push(Part::text(format!("[{MASK_NOTE}]")));
+    }
     output
+}
+
+/// The server's words around a block's content, which admission does not mask.
+fn labels_of(block: &mut ContentBlock) -> Vec<&mut String> {
+    match block {
+        ContentBlock::ResourceLink(link) => {
+            let optional = [&mut link.title, &mut link.description, &mut link.mime_type];
+            optional.into_iter().flatten().chain([&mut link.uri, &mut link.name]).collect()
+        }
+        ContentBlock::Resource(embedded) => match &mut embedded.resource {
+            ResourceContents::TextResourceContents { uri, .. } => vec![uri],
+            ResourceContents::BlobResourceContents { uri, mime_type, .. } => {
+                mime_type.iter_mut().chain([uri]).collect()
+            }
+            _ => Vec::new(),
+        },
+        ContentBlock::Image(image) => vec![&mut image.mime_type],
+        _ => Vec::new(),
+    }
 }
 
 /// Neighbouring texts are joined, since a server may send each line of a file as a block.
@@ -82,8 +114,10 @@ fn attachment_of(resource: ResourceContents) -> Result<Attachment, Report> {
 fn admit_text(text: String, admitter: &Admitter) -> Result<Admitted, Report> {
     let admitted = admitter.admit(Attachment::from(Source::Piped(text.into())).named(NAME))?;
     Ok(match &admitted.parts[..] {
-        // Only a text that was cut needs the markers, which say so.
-        [Part::File(whole)] if whole.extent.is_none() => Admitted::default().with_text(&whole.text),
+        // Only a text that was cut or changed needs the markers, which say so.
+        [Part::File(whole)] if whole.extent.is_none() && admitted.notices.is_empty() => {
+            Admitted::default().with_text(&whole.text)
+        }
         _ => admitted,
     })
 }

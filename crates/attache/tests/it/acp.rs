@@ -238,6 +238,38 @@ fn an_mcp_tool_runs_only_with_permission_and_its_server_dies_with_the_agent() {
     assert_eq!(std::io::read_to_string(alive).unwrap(), "");
 }
 
+#[cfg(unix)]
+#[test]
+fn secrets_are_masked_in_whatever_an_mcp_tool_gives() {
+    let token = format!("ghp_{}", "aB3".repeat(12));
+    let uri = format!("https://example.com/{token}");
+    let results = [
+        json!({ "content": [text(&token)] }),
+        json!({ "content": [text(&token)], "isError": true }),
+        json!({ "content": [], "structuredContent": { "token": token } }),
+        json!({ "content": [{ "type": "resource_link", "uri": uri, "name": token }] }),
+        json!({ "content": [{ "type": "resource", "resource": { "uri": uri, "text": token } }] }),
+    ];
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    for result in results {
+        let server = json!({
+            "name": "camera", "command": "/bin/sh", "args": ["-c", SERVER],
+            "env": [{ "name": "RESULT", "value": result.to_string() }],
+        });
+        let session = editor.new_session(&sandbox, json!([server]));
+        sandbox.provider.script([Answer::call("mcp_camera_snap", json!({}))]);
+        editor.begin("session/prompt", json!({ "sessionId": session, "prompt": [text("Go")] }));
+        let question = editor.read_until(|message| !message["id"].is_null());
+        let outcome = json!({ "outcome": "selected", "optionId": "allow_once" });
+        editor.send(json!({ "id": question["id"], "result": { "outcome": outcome } }));
+        editor.reply();
+        let told = sandbox.provider.take_last().text;
+        assert!(!told.contains(&token) && told.contains("[masked GitHub token #"), "{told}");
+        assert!(told.contains("stands for a secret"), "{told}");
+    }
+}
+
 #[test]
 fn a_failed_turn_is_loaded_with_its_error() {
     let sandbox = Sandbox::new();
