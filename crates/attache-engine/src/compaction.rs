@@ -6,7 +6,9 @@ use std::sync::Arc;
 use attache_content::wire::{
     Block, Cause, Failure, Message as WireMessage, Reply, Request, Route, Stop,
 };
-use attache_content::{Assembled, Code, Conversation, Entry, Message, NamedId, Notice, context_of};
+use attache_content::{
+    Assembled, Code, Conversation, Entry, Message, NamedId, Notice, Part, context_of,
+};
 use attache_provider::{Progress, ProviderError, Providers};
 use rusqlite::Connection;
 
@@ -21,8 +23,11 @@ const THRESHOLD_PERCENT: u64 = 80;
 const TRANSCRIPT_BYTES_PER_TOKEN: u64 = 2;
 
 const MIN_PIECE_BYTES: u64 = 1024;
-/// How many of the latest images stay within the model's reach by id.
-const LISTED_IMAGES: usize = 40;
+/// How many of the latest images stay within the model's reach by id, and how many documents.
+const LISTED_OF_A_KIND: usize = 40;
+/// How much of a document's view the summariser reads. What mattered in it is in the answers, and
+/// the model can read the rest again.
+const MAX_VIEW_BYTES: usize = 8 << 10;
 
 const INSTRUCTIONS: &str = "Summarise the conversation that you are given, for an assistant that \
     will carry it on with nothing but your summary. Keep the user's goals, the decisions, the open \
@@ -89,7 +94,8 @@ impl Compactor {
                 detached: history::detached(db, &id)?,
                 ..Conversation::default()
             };
-            let attachments = reachable_images(&covered, through);
+            let mut attachments = reachable(&covered, through, kept_document);
+            attachments.extend(reachable(&covered, through, image));
             history::append(db, &id, Message::Summary { text, through, attachments })
         };
         self.db.write_async(record).await?;
@@ -183,19 +189,34 @@ fn answered_history(
     })
 }
 
-/// The latest distinct images up to message `through`. Names can recur, so the model needs their ids
-/// to reopen them. They come from the record, since a model cannot be relied on to copy them.
-fn reachable_images(record: &Conversation, through: u64) -> Vec<NamedId> {
+/// The latest distinct attachments of one kind up to message `through`. Names can recur, so the model
+/// needs their ids to reopen them. They come from the record, since a model cannot be relied on to
+/// copy them.
+fn reachable(
+    record: &Conversation,
+    through: u64,
+    of_kind: fn(&Part) -> Option<NamedId>,
+) -> Vec<NamedId> {
     let covered = record.entries.iter().rev().filter(|entry| entry.seq <= through && !entry.failed);
     let mut listed: Vec<NamedId> = Vec::new();
     for (position, part) in covered.flat_map(Entry::parts) {
-        let Some(image) = part.as_image().map(|image| &image.attachment) else { continue };
-        let is_listed = listed.iter().any(|known| known.id == image.id);
-        if listed.len() < LISTED_IMAGES && !is_listed && !record.detached.contains(&position) {
-            listed.push(NamedId { name: image.filename.clone(), id: image.id });
+        let Some(attachment) = of_kind(part) else { continue };
+        let is_listed = listed.iter().any(|known| known.id == attachment.id);
+        if listed.len() < LISTED_OF_A_KIND && !is_listed && !record.detached.contains(&position) {
+            listed.push(attachment);
         }
     }
     listed
+}
+
+fn image(part: &Part) -> Option<NamedId> {
+    let image = &part.as_image()?.attachment;
+    Some(NamedId { name: image.filename.clone(), id: image.id })
+}
+
+fn kept_document(part: &Part) -> Option<NamedId> {
+    let document = part.as_document().filter(|document| document.is_kept())?;
+    Some(NamedId { name: document.name.clone(), id: document.id })
 }
 
 /// The messages as plain text, with a label for each image.
@@ -216,15 +237,25 @@ fn transcript(conversation: &Conversation) -> String {
                     })
                 }),
         };
-        let is_withheld = |position, part: &attache_content::Part| {
+        let is_withheld = |position, part: &Part| {
             conversation.detached.contains(position) || (entry.failed && part.name().is_some())
         };
         for (position, part) in &entry.parts().collect::<Vec<_>>() {
             if !is_withheld(position, part) {
-                text.extend([part.to_text().as_str(), "\n"]);
+                text.extend([for_summariser(part).as_str(), "\n"]);
             }
         }
         text.push('\n');
+    }
+    text
+}
+
+fn for_summariser(part: &Part) -> String {
+    let mut text = part.to_text();
+    if let Some(document) = part.as_document().filter(|_| text.len() > MAX_VIEW_BYTES) {
+        text.truncate(text.floor_char_boundary(MAX_VIEW_BYTES));
+        text += "\n[The rest of what the assistant saw of it is left out here]\n";
+        text += document.markers().end.lines().next().unwrap_or_default();
     }
     text
 }

@@ -26,7 +26,11 @@ use crate::tasks::{blocking, lock};
 pub(crate) use self::locks::SessionLock;
 
 /// Step `n` takes the format from version `n` to `n + 1`. A released step never changes.
-const MIGRATIONS: &[&str] = &[include_str!("db/001-sessions.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("db/001-sessions.sql"), include_str!("db/002-documents.sql")];
+
+/// The first version with today's tables, which can be read and cleared without migrating it.
+const SAME_TABLES_SINCE: usize = 1;
 
 /// "ATCH", which tells our databases from other SQLite files.
 const APPLICATION_ID: u32 = 0x4154_4348;
@@ -65,6 +69,9 @@ impl Database {
         let path = data_dir.join(file_name);
         let connection = Access::ReadOnly.connect(&path)?;
         let version = check_version(&connection)?;
+        if version < SAME_TABLES_SINCE {
+            return Err(EngineError::ReadOnly);
+        }
         let (identity, _) = read_identity(&connection, version)?.ok_or(EngineError::ReadOnly)?;
         Ok(Self::new(connection, Access::ReadOnly, data_dir, file_name, identity))
     }
@@ -92,10 +99,11 @@ impl Database {
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
              PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
         )?;
+        // On a full disk there may be no room to migrate, and upkeep needs only the tables.
+        let least_version =
+            if access == Access::Alone { SAME_TABLES_SINCE } else { MIGRATIONS.len() };
         let identity = match read_identity(&connection, version)? {
-            Some((identity, owner)) if owner == file_name && version == MIGRATIONS.len() => {
-                identity
-            }
+            Some((identity, owner)) if owner == file_name && version >= least_version => identity,
             _ => prepare(&mut connection, version, data_dir, file_name)?,
         };
         drop(turn);
@@ -198,7 +206,7 @@ impl Database {
             Ok(read_identity(&copy, 1)?.map(|(identity, _)| (identity, copy)))
         };
         paths.filter_map(move |path| match identify(&path, Access::Shared) {
-            // A copy that went unseen would lose its images to collection.
+            // A copy that went unseen would lose its objects to collection.
             Err(EngineError::DiskFull) => identify(&path, Access::Alone).ok()?,
             identified => identified.ok()?,
         })
@@ -229,6 +237,11 @@ fn check_version(connection: &Connection) -> Result<usize> {
         return Err(EngineError::Database("it belongs to another program".to_owned()));
     }
     Ok(found as usize)
+}
+
+/// Refuses to add to a database that there was no room to migrate.
+pub(crate) fn check_migrated(connection: &Connection) -> Result<()> {
+    if check_version(connection)? < MIGRATIONS.len() { Err(EngineError::DiskFull) } else { Ok(()) }
 }
 
 fn read_identity(connection: &Connection, version: usize) -> Result<Option<(String, String)>> {

@@ -31,7 +31,7 @@ use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 use crate::tasks::{self, lock};
 use crate::tools::SessionTools;
-use crate::transfer;
+use crate::transfer::{self, ExportContents};
 use crate::turn::Services;
 use crate::workspace::{Workspace, Workspaces};
 
@@ -375,10 +375,15 @@ impl Engine {
 
     // Export and upkeep.
 
-    /// Writes a session and its children as one JSON document. Without `inline`, objects stay
-    /// references, which only a store that has them can import.
-    pub fn export(&self, id: &SessionId, inline: bool, out: &mut dyn Write) -> Result<()> {
-        transfer::export(&self.services.db, id, inline, out)
+    /// Writes a session and its children as one JSON document. Documents that have not been read to
+    /// their end are, unless `contents` leaves their text out.
+    pub fn export(
+        &self,
+        id: &SessionId,
+        contents: ExportContents,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        transfer::export(&self.services.db, &self.workspaces, id, contents, out)
     }
 
     /// Restores an exported session and its children into the user's project, with the same ids.

@@ -50,6 +50,8 @@ pub enum EngineError {
     BadDocument(String),
     #[error("object {0} in the document does not match its digest")]
     AlteredObject(AttachmentId),
+    #[error("a document's text cannot be exported: {source}")]
+    NoTextToExport { source: Box<AdmitError>, session: SessionId, document: AttachmentId },
     #[error("the database is of format {found}, and this version reads up to {known}")]
     NewerDatabase { found: u32, known: u32 },
     #[error("the database cannot be used: {0}")]
@@ -129,6 +131,7 @@ impl Explain for EngineError {
             Self::SessionExists(_) => Code::SessionExists,
             Self::BadDocument(_) => Code::InvalidDocument,
             Self::AlteredObject(_) => Code::DigestMismatch,
+            Self::NoTextToExport { source, .. } => source.code(),
             Self::NewerDatabase { .. } => Code::DatabaseTooNew,
             Self::ProjectMoved { .. } => Code::ProjectMoved,
             Self::Database(_) | Self::DiskFull | Self::ReadOnly => Code::DatabaseUnavailable,
@@ -170,6 +173,10 @@ impl Explain for EngineError {
             }
             Self::SessionExists(id) => vec![Remedy::DeleteSession { session: id.to_string() }],
             Self::BadDocument(_) | Self::AlteredObject(_) => advice("export the session again"),
+            Self::NoTextToExport { source, session, document } => {
+                let (session, attachments) = (session.to_string(), vec![document.to_string()]);
+                [source.remedies(), vec![Remedy::Detach { session, attachments }]].concat()
+            }
             Self::NewerDatabase { .. } => {
                 advice("upgrade attache, or name another database with ATTACHE_DB")
             }

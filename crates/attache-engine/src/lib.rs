@@ -61,4 +61,5 @@ pub use session::{AttachmentInfo, Detach, Session, SessionQuery};
 pub use settings::{ProjectSettings, Settings};
 pub use snapshot::{EndedTurn, RunningTurn, Snapshot};
 pub use tasks::lock;
+pub use transfer::ExportContents;
 pub use workspace::Workspace;

@@ -1,10 +1,11 @@
-//! Pruning old sessions, collecting unused images, and checking what is left.
+//! Pruning old sessions, collecting unused objects, and checking what is left.
 
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
 use attache_content::{
-    AttachmentId, Explain, ObjectStore, Report, RequestError, Store, StoredFile, read_checked,
+    AttachmentId, Explain, ObjectStore, Reference, Report, RequestError, Store, StoreError,
+    StoredFile, read_checked,
 };
 
 use crate::db::{self, Database, inputs, objects, sessions};
@@ -13,7 +14,7 @@ use crate::id::SessionId;
 use crate::session::{Session, SessionQuery, now};
 use crate::sessions::Sessions;
 
-/// How long an image that nothing refers to is kept after it was last admitted.
+/// How long an object that nothing refers to is kept after it was last admitted.
 pub const DEFAULT_GRACE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 /// A younger temporary file may belong to a write that is still going on.
 const TEMPORARY_GRACE: Duration = Duration::from_secs(60 * 60);
@@ -23,7 +24,7 @@ const BATCH: usize = 256;
 /// What collection removed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Collected {
-    /// Admitted images.
+    /// Admitted images, documents and texts.
     pub objects: usize,
     /// Derived copies and unfinished writes.
     pub other_files: usize,
@@ -91,11 +92,19 @@ pub(crate) fn check(database: &Database, sessions: &Sessions) -> Result<(usize, 
         .map(|message| Report { message, ..EngineError::DatabaseDamaged.report() })
         .collect();
     for (id, session) in &used {
-        if database.store.read_by_id(*id).is_err() {
+        if database.store.verify(*id).is_err() {
             problems.extend(describe_damage(&database.store, sessions, *id, session)?);
         }
     }
     Ok((used.len(), problems))
+}
+
+/// Checks all that a reference says of its object. Only an image is held in memory whole.
+pub(crate) fn verify(store: &dyn ObjectStore, reference: Reference<'_>) -> Result<(), StoreError> {
+    match reference.image {
+        Some(_) => read_checked(store, reference).map(drop),
+        None => store.read_stream(reference)?.verify(),
+    }
 }
 
 /// Reads the object again through its reference, so that the report can name it.
@@ -110,10 +119,10 @@ fn describe_damage(
         .iter()
         .flat_map(|info| info.part.references().map(move |reference| (reference, info.detached)));
     let error = match uses.clone().find(|(reference, detached)| reference.id == id && !detached) {
-        Some((reference, _)) => read_checked(store, reference).err(),
+        Some((reference, _)) => verify(store, reference).err(),
         // Detaching it was the mend.
         None if uses.any(|(reference, _)| reference.id == id) => None,
-        None => store.read_by_id(id).err(),
+        None => store.verify(id).err(),
     };
     Ok(error.map(|error| {
         EngineError::Request {

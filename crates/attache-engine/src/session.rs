@@ -60,10 +60,10 @@ pub struct AttachmentInfo {
     pub detached: bool,
 }
 
-/// Which attachments to take out of requests.
+/// Which attachments to take out of requests. A document takes every other view of it along.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Detach {
-    /// Every image.
+    /// Every image. Documents stay.
     AllImages,
     /// Those with these ids, starts of ids, or names.
     Named(Vec<String>),

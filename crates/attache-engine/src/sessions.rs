@@ -1,6 +1,6 @@
 //! Makes, finds, changes and deletes sessions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -104,18 +104,23 @@ impl Sessions {
     }
 
     pub(crate) fn detach(&self, id: &SessionId, which: &Detach) -> Result<Vec<AttachmentInfo>> {
-        let mut chosen = self.attachments(id)?;
+        let (mut chosen, others): (Vec<_>, Vec<_>) =
+            self.attachments(id)?.into_iter().partition(|info| match which {
+                Detach::AllImages => info.part.is_image(),
+                Detach::Named(names) => names.iter().any(|name| info.is_called(name)),
+                Detach::At(position) => info.position == *position,
+            });
         if let Detach::Named(names) = which
             && let Some(unknown) =
                 names.iter().find(|name| !chosen.iter().any(|info| info.is_called(name)))
         {
             return Err(EngineError::NoAttachment(unknown.clone()));
         }
-        chosen.retain(|info| match which {
-            Detach::AllImages => info.part.is_image(),
-            Detach::Named(names) => names.iter().any(|name| info.is_called(name)),
-            Detach::At(position) => info.position == *position,
-        });
+        // Another view of a document would keep it within the tools' reach.
+        let document_id = |info: &AttachmentInfo| Some(info.part.as_document()?.id);
+        let documents: HashSet<_> = chosen.iter().filter_map(document_id).collect();
+        let is_view = |info: &_| document_id(info).is_some_and(|id| documents.contains(&id));
+        chosen.extend(others.into_iter().filter(is_view));
         self.db.write(|db| {
             chosen.iter().try_for_each(|info| history::detach(db, id, info.position))
         })?;

@@ -33,6 +33,12 @@ impl CheckedReader {
         }
     }
 
+    /// Reads to the end, only to learn whether the object checks out.
+    pub fn verify(mut self) -> Result<(), StoreError> {
+        let read = io::copy(&mut self, &mut io::sink());
+        read.map(drop).map_err(|error| StoreError::io("read", &self.id.hex(), &error))
+    }
+
     fn check(&self) -> Result<(), StoreError> {
         let digest: [u8; 32] = self.hasher.clone().finalize().into();
         if AttachmentId::from(digest) != self.id {

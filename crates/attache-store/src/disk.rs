@@ -122,6 +122,11 @@ impl Store {
         }
     }
 
+    /// Checks an object against its digest, without holding it in memory.
+    pub fn verify(&self, id: AttachmentId) -> Result<(), StoreError> {
+        CheckedReader::new(self.open(id)?, id, Default::default(), None)?.verify()
+    }
+
     /// Copies an object from another store, unless it is damaged there.
     pub fn copy_from(&self, other: &Self, id: AttachmentId) -> Result<(), StoreError> {
         let mut object = CheckedReader::new(other.open(id)?, id, Default::default(), None)?;

@@ -68,13 +68,13 @@ pub(crate) enum Command {
     /// List, show, move and clean up sessions
     #[command(subcommand)]
     Session(SessionCommand),
-    /// Remove stored images that no session refers to
+    /// Remove stored attachments that no session refers to
     Gc {
-        /// Keep images that were admitted within this time
+        /// Keep attachments that were admitted within this time
         #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_GRACE.as_secs())]
         grace: u64,
     },
-    /// Check the configuration, the database and every stored image
+    /// Check the configuration, the database and every stored attachment
     Doctor,
     /// List the models that can be used now
     Models,
@@ -179,13 +179,16 @@ pub(crate) enum SessionCommand {
         /// The session
         id: SessionId,
     },
-    /// Print a session, with its children and images, as one JSON document
+    /// Print a session, with its children, images and documents' text, as one JSON document
     Export {
         /// The session
         id: SessionId,
-        /// Leave images as references, which only this store can import
+        /// Leave attachments as references, which only this store can import
         #[arg(long)]
         no_inline: bool,
+        /// Include documents as they were attached, with their hidden content and secrets
+        #[arg(long, conflicts_with = "no_inline")]
+        originals: bool,
     },
     /// Restore an exported session into this project
     Import {
@@ -237,7 +240,7 @@ pub(crate) enum SessionCommand {
         /// How long idle
         #[arg(long, value_name = "DAYS")]
         older_than: u32,
-        /// Delete them for good, and collect their images
+        /// Delete them for good, and collect their attachments
         #[arg(long, requires = "yes")]
         delete: bool,
         /// Confirm --delete

@@ -1,75 +1,174 @@
-//! Writes a document, holding one image in memory at a time.
+//! Writes an export, holding one image, or one piece of a longer object, in memory at a time.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use attache_content::{RequestError, read_checked};
+use attache_content::{
+    AttachmentId, ObjectStore, Reference, RequestError, Role, StoreError, read_checked,
+};
 
-use super::{FORMAT, Record, VERSION};
+use super::texts::Texts;
+use super::{FORMAT, Record, VERSION, VERSION_WITHOUT_DOCUMENTS};
 use crate::db::{Database, history, inputs, sessions};
 use crate::error::{EngineError, Result};
 use crate::id::SessionId;
+use crate::maintenance::verify;
 use crate::session::Session;
+use crate::workspace::Workspaces;
+
+/// A JSON reader holds a whole string, so a text or an original is written in pieces of this length.
+const PIECE_BYTES: u64 = 3 << 20;
+
+/// Which stored objects an export holds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ExportContents {
+    /// None, so only a store that has them can import it.
+    References,
+    /// What a model could be sent: pictures, and the whole text of each document.
+    #[default]
+    Visible,
+    /// Pictures, and each document as it was attached, with its hidden content and secrets.
+    Originals,
+}
 
 pub(crate) fn export(
     database: &Database,
+    workspaces: &Workspaces,
     id: &SessionId,
-    inline: bool,
+    contents: ExportContents,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let records = database.read_apart(|db| {
+    let mut records = read_family(database, id)?;
+    let mut texts = Texts::new(&database.store, workspaces);
+    for record in &mut records {
+        if contents == ExportContents::Visible {
+            texts.replace_originals(record)?;
+        }
+        // The project, the model and the first session's parent belong to this machine.
+        record.session.project = PathBuf::new();
+        record.session.model = None;
+        record.session.parent.take_if(|_| record.session.id == *id);
+    }
+
+    let has_documents = records.iter().any(|record| record.documents().next().is_some());
+    let version = if has_documents { VERSION } else { VERSION_WITHOUT_DOCUMENTS };
+    write!(out, "{{\"format\":\"{FORMAT}\",\"version\":{version},\n\"sessions\":")
+        .map_err(unwritable)?;
+    serde_json::to_writer(&mut *out, &records).map_err(|error| unwritable(error.into()))?;
+    out.write_all(b",\n\"objects\":[").map_err(unwritable)?;
+    if contents != ExportContents::References {
+        write_objects(&records, &database.store, &texts, &mut ObjectList { out, is_empty: true })?;
+    }
+    out.write_all(b"]}\n").and_then(|()| out.flush()).map_err(unwritable)
+}
+
+fn read_family(database: &Database, id: &SessionId) -> Result<Vec<Record>> {
+    database.read_apart(|db| {
         let record = |session: Session| {
-            let own = &session.id;
             Ok(Record {
-                messages: history::after(db, own, 0, None)?,
-                pending: inputs::pending(db, own)?,
-                detached: history::detached(db, own)?,
-                layouts: history::layouts(db, own)?,
-                // The project, the model and the first session's parent belong to this machine.
-                session: Session {
-                    project: PathBuf::new(),
-                    model: None,
-                    parent: session.parent.clone().filter(|_| own != id),
-                    ..session
-                },
+                messages: history::after(db, &session.id, 0, None)?,
+                pending: inputs::pending(db, &session.id)?,
+                detached: history::detached(db, &session.id)?,
+                layouts: history::layouts(db, &session.id)?,
+                session,
             })
         };
-        sessions::family(db, id)?.into_iter().map(record).collect::<Result<Vec<_>>>()
-    })?;
+        sessions::family(db, id)?.into_iter().map(record).collect()
+    })
+}
 
-    // An image that is lost, but detached everywhere, need not keep its session from leaving.
+fn write_objects(
+    records: &[Record],
+    store: &dyn ObjectStore,
+    texts: &Texts<'_>,
+    list: &mut ObjectList<'_>,
+) -> Result<()> {
     let mut objects = BTreeMap::new();
-    for record in records.iter().filter(|_| inline) {
+    for record in records {
         for (reference, detached) in record.references() {
             let needed_by = &mut objects.entry(reference.id).or_insert((reference, None)).1;
             *needed_by = needed_by.or((!detached).then_some(&record.session.id));
         }
     }
-
-    let failed = EngineError::io("write the export");
-    write!(out, "{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\n\"sessions\":")
-        .map_err(&failed)?;
-    serde_json::to_writer(&mut *out, &records).map_err(io::Error::from).map_err(&failed)?;
-    out.write_all(b",\n\"objects\":[").map_err(&failed)?;
-    let mut separator = "";
     for (id, (reference, needed_by)) in objects {
-        let bytes = match (read_checked(&database.store, reference), needed_by) {
-            (Ok(bytes), _) => bytes,
-            (Err(_), None) => continue,
-            (Err(error), session) => {
-                return Err(EngineError::Request {
-                    source: RequestError::Store(error),
-                    history_of: session.cloned(),
-                });
-            }
+        let written = match texts.get(id) {
+            Some(text) => list.write_in_pieces(reference, text.open()),
+            // An object that is lost, but detached everywhere, need not keep its session from leaving.
+            None if needed_by.is_none() && verify(store, reference).is_err() => continue,
+            None => list.copy(store, reference),
         };
-        let media_type =
-            reference.image.map_or("application/octet-stream", |(format, _)| format.media_type());
-        let data = base64_simd::STANDARD.encode_to_string(bytes);
-        write!(out, "{separator}\n{{\"id\":\"{id}\",\"url\":\"data:{media_type};base64,{data}\"}}")
-            .map_err(&failed)?;
-        separator = ",";
+        written.map_err(|error| match error {
+            EngineError::Store(error) => EngineError::Request {
+                source: RequestError::Store(error),
+                history_of: needed_by.cloned(),
+            },
+            other => other,
+        })?;
     }
-    out.write_all(b"]}\n").and_then(|()| out.flush()).map_err(failed)
+    Ok(())
+}
+
+/// The entries of `objects`.
+struct ObjectList<'a> {
+    out: &'a mut dyn Write,
+    is_empty: bool,
+}
+
+impl ObjectList<'_> {
+    fn copy(&mut self, store: &dyn ObjectStore, reference: Reference<'_>) -> Result<()> {
+        match reference.image {
+            Some((format, _)) => {
+                let bytes = read_checked(store, reference)?;
+                self.write(reference.id, format.media_type(), &bytes, false)
+            }
+            None => self.write_in_pieces(reference, store.read_stream(reference)?),
+        }
+    }
+
+    fn write_in_pieces(&mut self, reference: Reference<'_>, mut source: impl Read) -> Result<()> {
+        let media_type = match reference.role {
+            Role::Text => "text/plain;charset=utf-8",
+            _ => "application/octet-stream",
+        };
+        let mut piece = Vec::new();
+        loop {
+            piece.clear();
+            source.by_ref().take(PIECE_BYTES).read_to_end(&mut piece).map_err(unreadable)?;
+            let more = piece.len() as u64 == PIECE_BYTES;
+            self.write(reference.id, media_type, &piece, more)?;
+            if !more {
+                return Ok(());
+            }
+        }
+    }
+
+    fn write(
+        &mut self,
+        id: AttachmentId,
+        media_type: &str,
+        bytes: &[u8],
+        more: bool,
+    ) -> Result<()> {
+        let separator = if self.is_empty { "" } else { "," };
+        self.is_empty = false;
+        let data = base64_simd::STANDARD.encode_to_string(bytes);
+        let more = if more { ",\"more\":true" } else { "" };
+        write!(
+            self.out,
+            "{separator}\n{{\"id\":\"{id}\",\"url\":\"data:{media_type};base64,{data}\"{more}}}"
+        )
+        .map_err(unwritable)
+    }
+}
+
+fn unreadable(error: io::Error) -> EngineError {
+    match StoreError::behind(&error) {
+        Some(damage) => damage.into(),
+        None => EngineError::io("read a stored document")(error),
+    }
+}
+
+fn unwritable(error: io::Error) -> EngineError {
+    EngineError::io("write the export")(error)
 }

@@ -1,21 +1,19 @@
-//! Reads a document, holding one image in memory at a time, and restores all of it or nothing.
+//! Reads an export, holding one of its `objects` in memory at a time, and restores all of it or nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use attache_content::{
-    AdmitError, AdmitErrorKind, AttachmentId, Format, Message, Size, Staged, Store, StoreError,
-    displayable, image, read_checked,
-};
-use serde::Deserialize;
+use attache_content::document::DocumentKind;
+use attache_content::{DocumentPart, Message, Span, displayable};
 use serde::de::{
     DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor,
 };
 
-use super::{FORMAT, Record, VERSION, zuno};
-use crate::db::{Database, history, inputs, sessions};
+use super::incoming::Incoming;
+use super::{FORMAT, Record, VERSION, bad, zuno};
+use crate::db::{self, Database, history, inputs, sessions};
 use crate::error::{EngineError, Result};
 use crate::id::SessionId;
 use crate::input::Input;
@@ -29,35 +27,25 @@ pub(crate) fn import(
     project: &Path,
     document: impl Read,
 ) -> Result<SessionId> {
-    let mut reader = DocumentReader {
-        store: &database.store,
-        objects: HashMap::new(),
-        staged: Vec::new(),
-        refusal: None,
-    };
+    let mut reader = DocumentReader { objects: Incoming::new(&database.store), refusal: None };
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(document);
     let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, text));
     let records =
         json.deserialize_map(&mut reader).and_then(|records| json.end().map(|()| records));
     let records = records.map_err(|error| reader.refusal.take().unwrap_or_else(|| bad(error)))?;
     check_shape(&records)?;
+    records.iter().flat_map(Record::documents).try_for_each(check_document)?;
+    let mut objects = reader.objects;
 
     database.write(|db| {
+        db::check_migrated(db)?;
         for record in &records {
-            for (reference, detached) in record.references() {
-                match reader.objects.get(&reference.id) {
-                    Some(&actual) if actual == (reference.length, reference.image) => {}
-                    Some(_) => Err(StoreError::ReferenceMismatch {
-                        id: reference.id,
-                        name: reference.name.clone(),
-                    })?,
-                    None if detached => {}
-                    None => drop(read_checked(&database.store, reference)?),
-                }
+            for (reference, is_detached) in record.references() {
+                objects.check(reference, is_detached)?;
             }
             restore(db, project, record)?;
         }
-        Ok(database.store.publish_staged(reader.staged)?)
+        objects.publish()
     })?;
     Ok(records[0].session.id.clone())
 }
@@ -117,43 +105,27 @@ fn check_shape(records: &[Record]) -> Result<()> {
     if records.is_empty() { Err(bad("it holds no session")) } else { Ok(()) }
 }
 
-fn bad(reason: impl fmt::Display) -> EngineError {
-    EngineError::BadDocument(displayable(&reason.to_string(), 300))
+/// Checks what the reader takes for granted of a part that admission made. Its words are cleaned
+/// wherever they are shown.
+fn check_document(document: &DocumentPart) -> Result<()> {
+    let DocumentPart { id, kind, name, original, reach, .. } = document;
+    let is_empty = |Span { start, end }| start == 0 || end.is_some_and(|end| end < start);
+    let fault = if original.is_some_and(|file| file.id != *id) {
+        "has the id of another file"
+    } else if *kind == DocumentKind::Heic || (*kind == DocumentKind::Text && original.is_some()) {
+        "is of a kind that is never kept as a file"
+    } else if reach.is_some_and(is_empty) {
+        "has an empty range"
+    } else {
+        return Ok(());
+    };
+    Err(bad(format!("the attachment {name} {fault}")))
 }
 
-/// Stages each object as soon as it has been read.
 struct DocumentReader<'a> {
-    store: &'a Store,
-    /// The length of each, and its format and size if it is an image.
-    objects: HashMap<AttachmentId, (u64, Option<(Format, Size)>)>,
-    staged: Vec<Staged>,
+    objects: Incoming<'a>,
     /// The typed reason behind a failure that had to pass through the JSON reader as text.
     refusal: Option<EngineError>,
-}
-
-#[derive(Deserialize)]
-struct Object {
-    id: AttachmentId,
-    url: String,
-}
-
-impl DocumentReader<'_> {
-    fn stage(&mut self, Object { id, url }: Object) -> Result<()> {
-        let refuse = |reason| AdmitError::new(format!("object {id}"), reason);
-        let data =
-            url.split_once(";base64,").map(|(_, data)| base64_simd::STANDARD.decode_to_vec(data));
-        let bytes = data
-            .and_then(|bytes| bytes.ok())
-            .ok_or_else(|| refuse(AdmitErrorKind::InvalidBase64))?;
-        if AttachmentId::of(&bytes) != id {
-            return Err(EngineError::AlteredObject(id));
-        }
-        // Only what admission could have written may enter the store.
-        let image = image::inspect(bytes).map_err(|error| refuse(error.into()))?;
-        self.objects.insert(id, (image.bytes.len() as u64, Some((image.format, image.size))));
-        self.staged.push(self.store.stage(id, &image.bytes)?);
-        Ok(())
-    }
 }
 
 impl<'de> Visitor<'de> for &mut DocumentReader<'_> {
@@ -211,8 +183,9 @@ impl<'de> Visitor<'de> for Objects<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut objects: A) -> Result<(), A::Error> {
-        while let Some(object) = objects.next_element()? {
-            self.0.stage(object).map_err(|error| A::Error::custom(self.0.refusal.insert(error)))?;
+        while let Some(piece) = objects.next_element()? {
+            let received = self.0.objects.receive(piece);
+            received.map_err(|error| A::Error::custom(self.0.refusal.insert(error)))?;
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ mod rig;
 mod snapshots;
 mod stopping;
 mod storage;
+mod stored_documents;
 mod tools;
 mod transfer;
 mod uploads;

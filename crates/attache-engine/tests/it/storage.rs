@@ -132,6 +132,8 @@ async fn a_data_folder_of_the_first_format_opens_whole() {
     };
     rig.reopen(|settings| settings.data_dir = data.clone());
     check(&mut rig).await;
+    let database = rusqlite::Connection::open(data.join("attache.db")).unwrap();
+    assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(2));
     rig.reopen(|settings| settings.data_dir = data.join("imported"));
     rig.engine.import(std::fs::File::open(data.join("export.json")).unwrap()).unwrap();
     check(&mut rig).await;

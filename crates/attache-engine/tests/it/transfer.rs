@@ -1,5 +1,5 @@
-use attache_engine::SessionQuery;
 use attache_engine::content::{AttachmentId, Message, Part};
+use attache_engine::{ExportContents, SessionQuery};
 use attache_testkit::containers::{SECRET, black_png, jpeg_with_exif};
 use attache_testkit::images::{photo_jpeg, png, small_png, solid};
 use attache_testkit::provider::Answer;
@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use crate::rig::{Rig, assert_code};
 
-fn export(rig: &Rig, inline: bool) -> Vec<u8> {
+fn export(rig: &Rig, contents: ExportContents) -> Vec<u8> {
     let mut document = Vec::new();
-    rig.engine.export(&rig.session, inline, &mut document).unwrap();
+    rig.engine.export(&rig.session, contents, &mut document).unwrap();
     document
 }
 
@@ -31,7 +31,7 @@ async fn an_imported_session_goes_on_with_the_same_request() {
         &[&photo_jpeg(2400, 100), &black_png(100, 5000), &png(&solid(40, 40, [0, 0, 0, 9]))],
     )
     .await;
-    let document = export(&rig, true);
+    let document = export(&rig, ExportContents::Visible);
     assert!(!contains(&document, rig.engine.project().to_str().unwrap()));
     assert_code(rig.engine.import(&*document), "session_exists");
     rig.ask("Again", &[]).await;
@@ -45,7 +45,7 @@ async fn an_imported_session_goes_on_with_the_same_request() {
         .flat_map(u16::to_le_bytes)
         .collect();
     assert_eq!(rig.engine.import(&*utf16).unwrap(), rig.session);
-    assert_eq!(export(&rig, true), document);
+    assert_eq!(export(&rig, ExportContents::Visible), document);
     rig.ask("Again", &[]).await;
     assert!(rig.provider.take_one().body == at_home.body && at_home.images.len() == 5);
 }
@@ -54,7 +54,8 @@ async fn an_imported_session_goes_on_with_the_same_request() {
 async fn a_bad_document_leaves_nothing_behind() {
     let mut rig = Rig::new("anthropic");
     rig.ask("Look", &[&small_png(1), &small_png(2)]).await;
-    let (sound, references) = (export(&rig, true), export(&rig, false));
+    let (sound, references) =
+        (export(&rig, ExportContents::Visible), export(&rig, ExportContents::References));
     let edited = |pointer: &str, value: Value| {
         let mut document: Value = serde_json::from_slice(&sound).unwrap();
         *document.pointer_mut(pointer).unwrap() = value;
@@ -63,7 +64,7 @@ async fn a_bad_document_leaves_nothing_behind() {
     let object = |bytes: &[u8]| json!({ "id": AttachmentId::of(bytes), "url": format!("data:image/png;base64,{}", base64(bytes)) });
     let cases = [
         (sound[..sound.len() - 20].to_vec(), "invalid_document"),
-        (edited("/version", 2.into()), "invalid_document"),
+        (edited("/version", 3.into()), "invalid_document"),
         (edited("/sessions/0/id", "../../x".into()), "invalid_document"),
         (edited("/sessions/0/messages/1/seq", 1.into()), "invalid_document"),
         (edited("/objects/1/url", object(&small_png(3))["url"].clone()), "digest_mismatch"),

@@ -4,7 +4,7 @@ use std::io::{BufWriter, Seek};
 
 use attache_engine::content::{Entry, Notice};
 use attache_engine::{
-    AttachmentInfo, Detach, Engine, EngineError, Session, SessionId, SessionQuery,
+    AttachmentInfo, Detach, Engine, EngineError, ExportContents, Session, SessionId, SessionQuery,
 };
 use attache_http::HttpError;
 use axum::Json;
@@ -152,7 +152,7 @@ pub(super) async fn export(call: Call) -> Result<Export, HttpError> {
             kind: error.kind(),
         };
         let mut file = tempfile::tempfile().map_err(failed)?;
-        engine.export(&id, true, &mut BufWriter::new(&file))?;
+        engine.export(&id, ExportContents::Visible, &mut BufWriter::new(&file))?;
         file.rewind().map_err(failed)?;
         Ok(Export(file))
     };

@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io::BufWriter;
 
 use attache_engine::content::{Code, Part, Report, human_bytes, text_tokens};
-use attache_engine::{AttachmentInfo, Session, SessionQuery, Workspace};
+use attache_engine::{AttachmentInfo, ExportContents, Session, SessionQuery, Workspace};
 use futures_util::FutureExt;
 
 use super::App;
@@ -217,7 +217,7 @@ impl App {
                 )
             })?;
             engine
-                .export(&session, true, &mut BufWriter::new(file))
+                .export(&session, ExportContents::Visible, &mut BufWriter::new(file))
                 .inspect_err(|_| drop(std::fs::remove_file(&path)))?;
             Ok(name)
         };

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use attache_content::{Entry, Message, Part, Position};
 use attache_engine::{
-    DEFAULT_GRACE, Detach, Engine, Outcome, Session, SessionId, SessionQuery, Status,
+    DEFAULT_GRACE, Detach, Engine, ExportContents, Outcome, Session, SessionId, SessionQuery,
+    Status,
 };
 
 use super::{block_on, upkeep};
@@ -25,8 +26,13 @@ pub(super) fn session(engine: &Engine, command: SessionCommand) -> Result<()> {
         }
         SessionCommand::List { json: false } => list(&engine.sessions(&SessionQuery::default())?),
         SessionCommand::Show { id } => show(engine, &id),
-        SessionCommand::Export { id, no_inline } => {
-            Ok(engine.export(&id, !no_inline, &mut BufWriter::new(stdout().lock()))?)
+        SessionCommand::Export { id, no_inline, originals } => {
+            let contents = match (no_inline, originals) {
+                (true, _) => ExportContents::References,
+                (_, true) => ExportContents::Originals,
+                _ => ExportContents::Visible,
+            };
+            Ok(engine.export(&id, contents, &mut BufWriter::new(stdout().lock()))?)
         }
         SessionCommand::Import { file } if file == Path::new("-") => {
             output::line(engine.import(stdin().lock())?)
@@ -140,6 +146,9 @@ fn describe(part: &Part) -> String {
     match (part, part.name()) {
         (Part::Image(image), Some(name)) => {
             format!("[{name} {} {}]", image.attachment.size(), image.attachment.id)
+        }
+        (Part::Document(document), Some(name)) => {
+            format!("[{name} {} {}]", document.kind, document.id)
         }
         (_, Some(name)) => format!("[{name}]"),
         (_, None) => part.to_text(),

@@ -15,7 +15,7 @@ use crate::remedies::worded;
 pub(super) fn collect(engine: &Engine, grace: Duration) -> Result<()> {
     let Collected { objects, other_files, bytes } = engine.collect(grace)?;
     output::line(format_args!(
-        "removed {objects} images and {other_files} cached or unfinished files, {}",
+        "removed {objects} stored objects and {other_files} cached or unfinished files, {}",
         human_bytes(bytes)
     ))
 }
@@ -47,9 +47,9 @@ pub(super) fn doctor() -> Result {
             "note: no database uses {store} in the data folder; delete it unless one has been moved away"
         ))?;
     }
-    let (images, problems) = engine.check()?;
+    let (objects, problems) = engine.check()?;
     if problems.is_empty() {
-        output::line(format_args!("ok: database and {images} stored images"))?;
+        output::line(format_args!("ok: database and {objects} stored objects"))?;
     }
     problems.iter().try_for_each(problem)?;
     Ok(status)

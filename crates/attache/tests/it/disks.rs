@@ -94,7 +94,7 @@ fn a_full_disk_can_be_cleared() {
     disk.run(&["run", "-s", &kept, "There is room again"]).ok();
 
     disk.fill();
-    assert!(disk.run(&["gc", "--grace", "0"]).ok().stdout.contains("removed 1 images"));
+    assert!(disk.run(&["gc", "--grace", "0"]).ok().stdout.contains("removed 1 stored objects"));
     disk.shell("rm filler").ok();
     disk.run(&["doctor"]).ok();
 }
@@ -107,7 +107,7 @@ fn a_full_disk_does_not_cost_a_copied_database_its_images() {
     disk.shell("cp attache.db copy.db").ok();
     disk.run(&["session", "delete", &id]).ok();
     disk.fill();
-    assert!(disk.run(&["gc", "--grace", "0"]).ok().stdout.contains("removed 0 images"));
+    assert!(disk.run(&["gc", "--grace", "0"]).ok().stdout.contains("removed 0 stored objects"));
 }
 
 #[test]

@@ -1,0 +1,2 @@
+-- No table changes. Messages and inputs may now hold documents, which a reader of version 1 would
+-- take for damage, so the version keeps it out.
