@@ -136,6 +136,10 @@ impl Writer<'_> {
                 Block::Heading { content, .. } | Block::Paragraph(content) => {
                     lines.push(self.inlines(content));
                 }
+                // Slides wrap a cell's text in a list that shows no bullet.
+                Block::List(list) if list.items.len() == 1 && !list.ordered() => {
+                    lines.push(self.flattened(&list.items[0].blocks));
+                }
                 Block::List(list) => {
                     for (item, index) in list.items.iter().zip(0..) {
                         let marker = list.marker.label(list.start.saturating_add(index));

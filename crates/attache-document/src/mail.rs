@@ -31,6 +31,12 @@ pub(crate) fn open(file: &[u8]) -> Result<Box<dyn Document>, ParseError> {
         markdown.gap("a part of the mail is damaged or cut short");
     }
 
+    if message.is_content_type("multipart", "encrypted")
+        || message.is_content_type("application", "pkcs7-mime")
+    {
+        markdown.gap("its body is sealed with S/MIME or PGP, and cannot be read");
+    }
+
     let attached = message.attachments.iter().filter(|id| !shown.contains(id));
     let attached = attached.filter_map(|&id| message.part(id)).filter(|part| !is_preview(part));
     let files: Vec<_> = attached.map(|part| (file_name(part), contents(&message, part))).collect();
@@ -81,7 +87,9 @@ fn write_body(message: &Message, markdown: &mut Markdown) -> Result<HashSet<u32>
             PartType::Html(html) => {
                 let mut resources = |address: &str| {
                     let (id, part) = part_at(message, address)?;
-                    shown.insert(id);
+                    if Picture::from(part.contents()).is_sendable() {
+                        shown.insert(id);
+                    }
                     Some(part.contents().to_vec())
                 };
                 Page::from_html(html).write(&mut resources, markdown)?;

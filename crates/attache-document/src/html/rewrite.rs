@@ -162,6 +162,10 @@ fn tags(node: &Handle, style: &Style, is_in_layout: bool) -> (String, String) {
     if is_plain_block(name) || is_in_layout && (is_table_part || name == "caption") {
         return (BLOCK_EDGE.to_owned(), BLOCK_EDGE.to_owned());
     }
+    // Without its marks, 10² would read as 102.
+    if matches!(name, "sup" | "sub") {
+        return (format!("&lt;{name}>"), format!("&lt;/{name}>"));
+    }
     let is_plain_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     if !is_plain_name || matches!(name, "html" | "body" | "img" | "image" | "noscript") {
         return Default::default();

@@ -68,6 +68,13 @@ impl Rewriter<'_, '_> {
             "tracked-changes" => {
                 self.markdown.hide(HiddenKind::TrackedDeletion, node.all("deletion").count());
             }
+            // A table on a slide is followed by a picture of itself.
+            "image" if node.prev_siblings().any(|sibling| sibling.name() == "table") => {}
+            "span" if let Some(tag) = self.source.styles.script_tag(node) => {
+                *self.xml += &format!("&lt;{tag}>");
+                self.copy(node, ink);
+                *self.xml += &format!("&lt;/{tag}>");
+            }
             "annotation" => self.comment(node),
             "a" if is_shape(node) => self.children(node, ink),
             "numbered-paragraph" | "table-index" | "object-index" | "user-index" => {

@@ -71,7 +71,7 @@ fn write(content: &Content, blocks: &[Block], markdown: &mut Markdown) -> Option
         [shown @ .., Block::BlockQuote(notes)] => {
             content.write(shown, markdown);
             if !notes.iter().all(is_blank) {
-                markdown.paragraph("Speaker notes:");
+                markdown.paragraph("Notes:");
                 content.write(notes, markdown);
             }
         }

@@ -86,14 +86,26 @@ impl<'a> Styles<'a> {
         ink
     }
 
-    /// The colours of a text's pages, whose ground is known only if none is filled.
+    /// `sup` or `sub`, if `span` is raised or lowered. Without it, 10² would read as 102.
+    pub(super) fn script_tag(&self, span: Node) -> Option<&'static str> {
+        match self.property(span, "text-position")?.split_whitespace().next()? {
+            "0%" => None,
+            lowered if lowered == "sub" || lowered.starts_with('-') => Some("sub"),
+            _ => Some("sup"),
+        }
+    }
+
+    /// The colours of a text's pages. Their ground is known only if none is filled, and no shape
+    /// lies behind the text.
     pub(super) fn page_ink(&self) -> Ink {
         let is_filled = |page: Node| {
             page.get("background-color").is_some_and(|it| !matches!(it, "transparent" | "#ffffff"))
                 || page.child("background-image").is_some_and(|it| it.get("href").is_some())
         };
         let is_any_filled = self.shared.all("page-layout-properties").any(is_filled);
-        if is_any_filled { Ink::default() } else { Ink::ON_WHITE }
+        let mut properties = self.by_family_and_name.values().flat_map(Node::children);
+        let has_backdrop = properties.any(|it| it.get("run-through") == Some("background"));
+        if is_any_filled || has_backdrop { Ink::default() } else { Ink::ON_WHITE }
     }
 
     /// The headers and footers of the page styles that a text uses.

@@ -15,6 +15,8 @@ struct State {
     is_hidden: bool,
     is_deleted: bool,
     is_white: bool,
+    /// `sup` or `sub`, for text that is raised or lowered.
+    script_tag: Option<&'static str>,
     /// Set for the whole of a note, picture or shape that is anchored in hidden text.
     anchor: Option<HiddenKind>,
     /// Inside a table of styles or lists, where `\v` hides nothing.
@@ -36,6 +38,7 @@ pub(super) fn visible(rtf: &[u8], markdown: &mut Markdown) -> Result<Vec<u8>, Pa
     let mut state = State::default();
     let mut outer = Vec::new();
     let mut counted = None;
+    let mut script = Script::default();
     for (token, spelling) in tokens(rtf) {
         match token {
             Token::Open => {
@@ -56,6 +59,7 @@ pub(super) fn visible(rtf: &[u8], markdown: &mut Markdown) -> Result<Vec<u8>, Pa
                 continue;
             }
         }
+        script.mark(state.script_tag, token, spelling, &mut kept);
         match token {
             Token::Word(b"pict" | b"footnote" | b"annotation", _) if hiding.is_some() => {}
             Token::Word(b"annotation", _) => {
@@ -81,6 +85,34 @@ pub(super) fn visible(rtf: &[u8], markdown: &mut Markdown) -> Result<Vec<u8>, Pa
     }
     markdown.gap("the file is cut short, and its end is missing");
     Ok(kept)
+}
+
+/// Marks raised and lowered text, without which 10² would read as 102.
+#[derive(Debug, Default)]
+struct Script {
+    open_tag: Option<&'static str>,
+}
+
+impl Script {
+    /// Closes or opens a mark, as the token that comes next requires.
+    fn mark(
+        &mut self,
+        tag: Option<&'static str>,
+        next: Token,
+        spelling: &[u8],
+        kept: &mut Vec<u8>,
+    ) {
+        let ends_run = matches!(next, Token::Open | Token::Word(b"par" | b"cell", _));
+        if let Some(open) = self.open_tag.take_if(|open| ends_run || tag != Some(open)) {
+            kept.extend(format!("</{open}>").bytes());
+        }
+        if let Some(tag) =
+            tag.filter(|_| self.open_tag.is_none() && shows_something(next, spelling))
+        {
+            kept.extend(format!("<{tag}>").bytes());
+            self.open_tag = Some(tag);
+        }
+    }
 }
 
 fn shows_something(token: Token, spelling: &[u8]) -> bool {
@@ -126,6 +158,9 @@ impl Page {
             b"v" => state.is_hidden = is_on,
             b"deleted" | b"mvf" => state.is_deleted = is_on,
             b"cf" => state.is_white = number.is_some_and(|colour| self.white.contains(&colour)),
+            b"super" => state.script_tag = Some("sup"),
+            b"sub" => state.script_tag = Some("sub"),
+            b"nosupersub" | b"*" => state.script_tag = None,
             b"plain" => {
                 let State { anchor, is_definition, .. } = *state;
                 *state = State { anchor, is_definition, ..State::default() };
@@ -134,6 +169,7 @@ impl Page {
             b"footnote" | b"annotation" | b"shp" | b"object" | b"pict" => {
                 // White ink hides only text.
                 state.is_white = false;
+                state.script_tag = None;
                 state.anchor = state.hiding();
             }
             _ => {}

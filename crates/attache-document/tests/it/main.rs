@@ -1,7 +1,14 @@
 //! Documents are generated here, read through the public interface, and checked for what a viewer
 //! would show.
 
+mod archive;
 #[cfg(unix)]
 mod child;
+mod epub;
+mod mail;
+mod notebook;
+mod opendocument;
+mod rtf;
+mod samples;
 mod signature;
 mod support;
