@@ -52,8 +52,13 @@ impl Package {
 
     /// Unpacks a file. One that runs past its stated size is damaged, so the limits hold.
     pub(crate) fn unpack(&mut self, index: usize) -> Result<Vec<u8>, ParseError> {
-        if self.0.by_index_data(index).map_err(refusal)?.encrypted() {
+        let entry = self.0.by_index_data(index).map_err(refusal)?;
+        if entry.encrypted() {
             return Err(ParseError::Encrypted);
+        }
+        if !matches!(entry.compression(), CompressionMethod::Stored | CompressionMethod::Deflated) {
+            let what = "compressed by another method than Deflate".to_owned();
+            return Err(ParseError::Unsupported { what });
         }
         let file = self.0.by_index(index).map_err(refusal)?;
         let stated = file.size();
@@ -125,9 +130,6 @@ pub(crate) fn within_limit(actual: u64, limit: u64, unit: &str) -> Result<(), Pa
 
 fn refusal(error: ZipError) -> ParseError {
     match error {
-        ZipError::CompressionMethodNotSupported(method) => ParseError::Unsupported {
-            what: format!("compressed by ZIP method {method} and not by Deflate"),
-        },
         ZipError::UnsupportedArchive(_) => ParseError::failed(error),
         other => ParseError::damaged(other),
     }

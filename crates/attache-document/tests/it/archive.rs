@@ -45,7 +45,9 @@ fn paths_are_relative_and_different_and_keep_their_names() {
 fn a_member_that_cannot_be_unpacked_says_why() {
     let member = |file: Vec<u8>| opened("a.zip", &file).0.member(0).unwrap_err();
     assert_eq!(member(one_file_with(FLAGS, &[1])), ParseError::Encrypted);
-    assert!(member(one_file_with(METHOD, &[14])).to_string().contains("method 14"));
+    assert!(
+        member(one_file_with(METHOD, &[14])).to_string().contains("another method than Deflate")
+    );
     let understated = member(one_file_with(SIZE, &10_u32.to_le_bytes()));
     assert!(matches!(understated, ParseError::Damaged { .. }), "{understated}");
 }
