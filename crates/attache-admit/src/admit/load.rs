@@ -217,7 +217,7 @@ impl Admitter {
         length: u64,
         details: &AttachmentDetails,
     ) -> Result<Content, AdmitErrorKind> {
-        if length > MAX_HELD_TEXT_BYTES {
+        if length > self.max_held_text_bytes() {
             let mut start = Vec::new();
             file.clone().take(START_BYTES).read_to_end(&mut start)?;
             if let Some(encoding) = self.plain_text_encoding(&start, details)? {
@@ -231,7 +231,7 @@ impl Admitter {
         let mut start = Vec::new();
         pipe.by_ref().take(MAX_HELD_TEXT_BYTES + 1).read_to_end(&mut start)?;
         let length = start.len() as u64;
-        if length <= MAX_HELD_TEXT_BYTES {
+        if length <= self.max_held_text_bytes() {
             self.check_length(&start, length)?;
             return Ok(Source::Piped(start));
         }
@@ -243,6 +243,10 @@ impl Admitter {
         };
         let Admitted { parts, notices, objects } = self.admit_text(whole, encoding, details)?;
         Ok(Source::Streamed(Box::new(Streamed { parts, notices, objects })))
+    }
+
+    fn max_held_text_bytes(&self) -> u64 {
+        MAX_HELD_TEXT_BYTES.min(self.rules.document.max_bytes)
     }
 
     /// The encoding of a long source, if its `start` is plain text. One that is known to be of no use,

@@ -67,16 +67,12 @@ fn text_is_the_same_however_it_was_saved() {
         b"\xFE\xFF\0h\0i\0\n\0y\0o",
     ];
     saved.iter().for_each(|bytes| assert_eq!(shown(project.admit("a.txt", bytes)), clean));
-    assert_eq!(
-        shown(project.admit("a.txt", "")),
-        "----- BEGIN FILE a.txt -----\n----- END FILE a.txt -----"
-    );
     assert_refused(project.admit("a.txt", b"\xD6\xD0\xCE\xC4"), "not_text", "encoding");
 }
 
 #[test]
 fn text_over_a_limit_is_refused_with_a_range_that_works() {
-    let project = Project::new();
+    let project = Project::new().with(Options { oversize: Oversize::Refuse, ..Options::default() });
     assert!(
         project.admit("a.txt", lines(1..=2000)).is_ok()
             && project.admit("b.txt", "x".repeat(51_200)).is_ok()
@@ -109,11 +105,6 @@ fn a_piped_log_loses_its_colours_and_keeps_its_end() {
             && text.contains("\nerror:\tfailed\n")
     );
     assert!(shown(pipe(&"é".repeat(30_000))).contains("only the last 51200 of 60000 bytes"));
-    assert_refused(
-        project.admitter.read_piped(std::io::repeat(b'y')),
-        "source_too_large",
-        "20971520",
-    );
 }
 
 #[test]

@@ -5,6 +5,7 @@
 mod cut_short;
 mod files;
 mod inline;
+mod long_text;
 mod mentions;
 mod names;
 mod packer;
@@ -13,6 +14,7 @@ mod refits;
 mod requests;
 mod secrets;
 mod store;
+mod text;
 
 use std::path::PathBuf;
 
