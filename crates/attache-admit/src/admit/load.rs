@@ -53,8 +53,8 @@ pub(crate) struct LongText {
 impl Admitter {
     /// Reads a pipe to its end, or refuses it once it passes the size limit. Text of more than 20 MiB
     /// is admitted as it comes, by this admitter's rules and options.
-    pub fn read_piped(&self, pipe: impl Read) -> Result<Attachment, AdmitError> {
-        let source = self.read_pipe(pipe);
+    pub fn read_piped(&self, mut pipe: impl Read) -> Result<Attachment, AdmitError> {
+        let source = self.read_pipe(&mut pipe);
         source
             .map(Attachment::from)
             .map_err(|reason| AdmitError::new("standard input".into(), reason))
@@ -227,9 +227,9 @@ impl Admitter {
         Ok(Content::Bytes { bytes: self.read_bounded(file, Some(length))?, declared: None })
     }
 
-    fn read_pipe(&self, mut pipe: impl Read) -> Result<Source, AdmitErrorKind> {
+    fn read_pipe(&self, pipe: &mut dyn Read) -> Result<Source, AdmitErrorKind> {
         let mut start = Vec::new();
-        pipe.by_ref().take(MAX_HELD_TEXT_BYTES + 1).read_to_end(&mut start)?;
+        (&mut *pipe).take(MAX_HELD_TEXT_BYTES + 1).read_to_end(&mut start)?;
         let length = start.len() as u64;
         if length <= self.max_held_text_bytes() {
             self.check_length(&start, length)?;

@@ -14,7 +14,7 @@ fn url(path: &std::path::Path, suffix: &str) -> Attachment {
 
 #[test]
 fn the_bytes_decide_what_a_file_is() {
-    let project = Project::new();
+    let project = Project::new().with(Options { convert: Some(false), ..Options::default() });
     assert_eq!(shown(project.admit("a.jpg", small_png(1))), "[Attached a.jpg (image/png)]");
     assert_eq!(shown(project.admit("a.txt", photo_jpeg(40, 40))), "[Attached a.txt (image/jpeg)]");
     assert!(shown(project.admit("a.svg", "<svg/>")).contains("\n<svg/>\n"));
@@ -31,7 +31,7 @@ fn the_bytes_decide_what_a_file_is() {
         "unsupported_format",
         "HEIC",
     );
-    assert_refused(project.admit("a", b"PK\x03\x04\0\0\0\0"), "unsupported_format", "zip");
+    assert_refused(project.admit("a", b"PK\x03\x04\0\0\0\0"), "unsupported_format", "archive");
     assert_refused(project.admit("a", b"a\0b"), "not_text", "NUL");
 }
 

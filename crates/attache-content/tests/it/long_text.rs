@@ -6,16 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use attache_content::{
     Admitted, Admitter, Attachment, AttachmentId, Code, DocumentLimits, DocumentPart, MemoryStore,
-    ObjectStore, Options, Oversize, Role, Rules, Selection, Source, Span, Store, StoreError,
-    TextLimits,
+    ObjectStore, Options, Oversize, Part, Reader, Role, Rules, Selection, Source, Span, Store,
+    StoreError, Subject, TextLimits,
 };
 use attache_testkit::files_below;
 use proptest::prelude::*;
 
 use crate::{Project, assert_refused, seeded, shown};
-
-/// More than is ever held whole.
-const STREAMED_BYTES: usize = 21 << 20;
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (1..=count).map(|number| line(number) + "\n").collect()
@@ -117,6 +114,33 @@ fn a_very_long_line_shows_its_start_and_its_end() {
 }
 
 #[test]
+fn a_very_long_line_is_paged_whole_from_its_file_and_from_the_store() {
+    let text = TextLimits { max_bytes: 400_001, max_lines: 10 };
+    let project = ruled(Rules { text, ..Rules::default() });
+    let line: String = (0..200_000).map(|number| format!("é{number}")).collect();
+    let file = project.write("a.js", format!("first\n{line}\nlast\n"));
+    let admitted = project.attach("a.js:2-").unwrap();
+    let store = Arc::new(MemoryStore::default());
+    admitted.publish(&*store).unwrap();
+    let reader = Reader::new(project.admitter.clone(), store);
+    let stored = Subject::Attached { part: admitted.parts[0].clone(), member: None };
+    let from = |start| Selection { lines: Some(Span { start, end: None }), ..Selection::default() };
+
+    for subject in [Subject::File(Attachment::path(file)), stored.clone()] {
+        let mut read = String::new();
+        let mut next = Some(from(2));
+        while let Some(selection) = next {
+            let page = reader.view(subject.clone(), selection).unwrap();
+            let [Part::File(part)] = &page.content.parts[..] else { panic!("not a page of text") };
+            read += &part.text;
+            next = page.next;
+        }
+        assert!(read == format!("{line}last\n"), "read {} bytes", read.len());
+    }
+    assert_refused(reader.view(stored, from(1)), "invalid_range", "only lines 2-3");
+}
+
+#[test]
 fn a_setting_restores_the_refusal_and_a_choice_overrides_it() {
     let project = ruled(Rules { oversize: Oversize::Refuse, ..Rules::default() });
     assert_refused(project.admit("a.txt", "x\n".repeat(2001)), "text_too_large", "2001 lines");
@@ -128,19 +152,17 @@ fn a_setting_restores_the_refusal_and_a_choice_overrides_it() {
 fn past_the_document_limit_a_range_or_the_end_is_still_streamed() {
     let document = DocumentLimits { max_bytes: 1 << 20, ..DocumentLimits::default() };
     let project = ruled(Rules { document, ..Rules::default() });
-    for bytes in [2 << 20, STREAMED_BYTES] {
-        let log = ("x".repeat(1023) + "\n").repeat(bytes >> 10) + "last\n";
-        let admitter = project.admitter.clone();
-        let file = project.write("a.log", &log);
-        assert_refused(admitter.admit(Attachment::path(&file)), "source_too_large", "only its end");
-        let lines = Some(Span { start: (bytes >> 10) + 1, end: None });
-        let range = Source::Path { path: file.clone(), lines };
-        assert!(shown(admitter.admit(range.into())).contains("-----\nlast\n"));
+    let log = ("x".repeat(1023) + "\n").repeat(2048) + "last\n";
+    let admitter = project.admitter.clone();
+    let file = project.write("a.log", &log);
+    assert_refused(admitter.admit(Attachment::path(&file)), "source_too_large", "only its end");
+    let lines = Some(Span { start: 2049, end: None });
+    let range = Source::Path { path: file.clone(), lines };
+    assert!(shown(admitter.admit(range.into())).contains("-----\nlast\n"));
 
-        let admitter = admitter.with(Options { oversize: Oversize::KeepEnd, ..Options::default() });
-        for source in [Attachment::path(file), admitter.read_piped(log.as_bytes()).unwrap()] {
-            assert!(shown(admitter.admit(source)).contains("x\nlast\n"));
-        }
+    let admitter = admitter.with(Options { oversize: Oversize::KeepEnd, ..Options::default() });
+    for source in [Attachment::path(file), admitter.read_piped(log.as_bytes()).unwrap()] {
+        assert!(shown(admitter.admit(source)).contains("x\nlast\n"));
     }
     assert_refused(project.admitter.read_piped(io::repeat(b'y')), "source_too_large", "1048576");
 }

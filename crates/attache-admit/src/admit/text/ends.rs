@@ -53,7 +53,10 @@ impl Ends {
             self.first_line_bytes = chunk.column + piece;
             chunk.drop_start(self.column.saturating_sub(chunk.column).min(piece));
         }
-        if self.start.text.len() <= self.limits.max_bytes && !chunk.text.is_empty() {
+        if chunk.text.is_empty() {
+            return;
+        }
+        if self.start.text.len() <= self.limits.max_bytes {
             self.start.append(&chunk);
         }
         self.end_bytes += chunk.text.len();
