@@ -6,6 +6,7 @@
 mod annotations;
 mod figure;
 mod layout;
+mod letters;
 mod objects;
 mod outline;
 mod picture;

@@ -8,8 +8,8 @@ use hayro::kurbo::{Affine, Point, Rect};
 
 use super::objects::{Layers, words};
 use super::scene::{Rgb, Scene};
-use super::spans;
 use super::visibility::Sight;
+use super::{layout, spans};
 
 const HIDDEN_FLAG: u32 = 1 << 1;
 const NO_VIEW_FLAG: u32 = 1 << 5;
@@ -166,7 +166,7 @@ impl<'a> Annotation<'a> {
             return None;
         }
         let marked = sight.shown.iter().copied().filter(|glyph| self.contains(glyph.centre()));
-        let text = spans::join(scene, &marked.collect::<Vec<_>>()).plain_text().replace('\n', " ");
+        let text = layout::one_line(&spans::join(scene, &marked.collect::<Vec<_>>()));
         let mut quote: String = text.chars().take(MAX_QUOTE_CHARS).collect();
         if quote.len() < text.len() {
             quote.push('…');

@@ -2,7 +2,8 @@
 
 use hayro::kurbo::Rect;
 
-use super::scene::{Glyph, Scene};
+use super::letters::is_unnamed;
+use super::scene::{Glyph, Scene, has_unnamed_letters};
 use super::spans::Spans;
 
 /// The share of a page's height, at its top and at its bottom, where logos are.
@@ -23,6 +24,7 @@ pub(super) fn is_needed(scene: &Scene, shown: &[&Glyph], spans: &Spans) -> bool 
     let has_only_shapes = spans.all.is_empty() && scene.images().count() + scene.drawings.len() > 0;
     has_only_shapes
         || scene.has_unreadable_font
+        || has_unnamed_letters(shown)
         || has_image(scene)
         || has_drawing(scene, shown)
         || has_bars(scene, shown)
@@ -75,16 +77,12 @@ fn holds_text(area: Rect, shown: &[&Glyph]) -> bool {
 
 /// Mathematics loses its shape as text, and so do letters that have no name.
 fn has_formula(spans: &Spans) -> bool {
-    let is_sign = |&letter: &char| {
+    let is_sign = |letter: &char| {
         matches!(letter, '\u{2200}'..='\u{22ff}' | '\u{239b}'..='\u{23b3}' | '\u{1d400}'..='\u{1d7ff}')
-            || matches!(letter, '\u{e000}'..='\u{f8ff}' | char::REPLACEMENT_CHARACTER)
+            || is_unnamed(*letter)
     };
     let letters = || spans.all.iter().flat_map(|span| span.text.chars());
-    let has_raised_equation = spans.all.windows(3).any(|near| {
-        near.iter().any(|span| span.rise != 0.0)
-            && near.iter().any(|span| span.text.len() < 40 && span.text.contains('='))
-    });
-    has_raised_equation
+    spans.all.iter().any(|span| span.has_script && span.text.contains('='))
         || letters().filter(is_sign).count() >= MIN_FORMULA_SIGNS
         || letters().any(|letter| matches!(letter, '∑' | '∏' | '∫' | '√'))
 }

@@ -14,8 +14,7 @@ use hayro::hayro_interpret::{
 };
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::Page;
-use hayro::kurbo::{self, Affine, BezPath, PathSeg, Rect, Shape, Stroke, StrokeOpts};
-use pdf_inspector::text_utils::is_bold_font;
+use hayro::kurbo::{self, Affine, BezPath, Line, PathSeg, Rect, Shape, Stroke, StrokeOpts};
 
 use super::annotations::Annotations;
 use super::objects::Layers;
@@ -127,9 +126,19 @@ impl Recorder<'_> {
         if !path.segments().all(is_straight) {
             self.scene.drawings.push(bounds.intersect(self.clip.bounds));
         } else if is_filled && path.segments().count() <= 5 {
-            self.scene.boxes.push(bounds);
+            self.add_rule_if_thin(bounds);
         } else {
             self.scene.rules.extend(path.segments().filter_map(|segment| segment.as_line()));
+        }
+    }
+
+    /// Many programs draw a rule as a thin box.
+    fn add_rule_if_thin(&mut self, area: Rect) {
+        let centre = area.center();
+        if area.height() < BROAD_STROKE.min(area.width()) {
+            self.scene.rules.push(Line::new((area.x0, centre.y), (area.x1, centre.y)));
+        } else if area.width() < BROAD_STROKE {
+            self.scene.rules.push(Line::new((centre.x, area.y0), (centre.x, area.y1)));
         }
     }
 
@@ -141,7 +150,7 @@ impl Recorder<'_> {
         let key = outline.map(|outline| outline.identifier().font_key());
         *self.font_indices.entry(key).or_insert_with(|| {
             let name = outline.and_then(OutlineGlyph::font_data).and_then(|it| it.postscript_name);
-            self.scene.fonts.push(Font { is_bold: name.is_some_and(|name| is_bold_font(&name)) });
+            self.scene.fonts.push(Font { is_bold: name.is_some_and(|name| is_bold(&name)) });
             self.scene.fonts.len() - 1
         })
     }
@@ -188,9 +197,7 @@ impl<'a> Device<'a> for Recorder<'_> {
             }
             glyph.is_clipped = !self.clip.contains(glyph.centre());
             if let font::Glyph::Outline(outline) = &**drawn {
-                glyph.lacks_shape = outline.glyph_id() == font::GlyphId::NOTDEF
-                    && ink.alpha > 0.0
-                    && glyph.first_letter().is_alphanumeric();
+                glyph.lacks_shape = ink.alpha > 0.0 && lacks_shape(outline, glyph.first_letter());
             }
             glyph
         });
@@ -212,7 +219,7 @@ impl<'a> Device<'a> for Recorder<'_> {
             return self.draw_path(&rect.to_path(TOLERANCE), props, mode);
         }
         if area.overlaps(self.clip.bounds) {
-            self.scene.boxes.push(area);
+            self.add_rule_if_thin(area);
             self.add_mark(self.clip.within_rect(area), self.ink(&props));
         }
     }
@@ -299,6 +306,18 @@ impl<'a> Device<'a> for Recorder<'_> {
             self.scene.hidden_layers += 1;
         }
     }
+}
+
+fn is_bold(font_name: &str) -> bool {
+    ["Bold", "Black", "Heavy", "Demi"].iter().any(|weight| font_name.contains(weight))
+}
+
+/// A font that is not in the file is replaced by a Latin one, which lacks other scripts.
+fn lacks_shape(glyph: &OutlineGlyph, letter: char) -> bool {
+    const END_OF_LATIN: char = '\u{24f}';
+    letter.is_alphanumeric()
+        && (glyph.glyph_id() == font::GlyphId::NOTDEF
+            || letter > END_OF_LATIN && glyph.outline().is_empty())
 }
 
 fn blend_of(mode: BlendMode, mask: Option<&SoftMask<'_>>) -> Blend {

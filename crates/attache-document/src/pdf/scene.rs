@@ -18,8 +18,7 @@ pub(super) struct Scene {
     pub marks: Vec<Mark>,
     /// Level and upright strokes.
     pub rules: Vec<Line>,
-    /// Rectangles, filled or outlined.
-    pub boxes: Vec<Rect>,
+
     /// The bounds of each shape that has curves or slopes.
     pub drawings: Vec<Rect>,
     /// The index of the first glyph that an annotation draws.
@@ -34,6 +33,11 @@ impl Scene {
         self.marks.iter().filter(|mark| mark.is_image).map(|mark| mark.region.bounds)
     }
 
+    pub(super) fn has_rule_between(&self, from: Point, to: Point) -> bool {
+        let path = Rect::from_points(from, to);
+        self.rules.iter().any(|rule| Rect::from_points(rule.p0, rule.p1).overlaps(path))
+    }
+
     /// What a viewer would show of these glyphs, and the text or the picture lacks.
     pub(super) fn gaps(&self, shown: &[&Glyph]) -> Vec<String> {
         let mut gaps = Vec::new();
@@ -43,13 +47,18 @@ impl Scene {
         if shown.iter().any(|glyph| glyph.lacks_shape) {
             gaps.push("a font is not in the file, so the page's picture lacks some of the text");
         }
-        if shown.iter().filter(|glyph| glyph.letters.is_none()).count() * 20 > shown.len() {
+        if has_unnamed_letters(shown) {
             gaps.push(
                 "a font does not name its letters, so some text is only in the page's picture",
             );
         }
         gaps.into_iter().map(str::to_owned).collect()
     }
+}
+
+/// Whether more glyphs stand for no known letter than bullets would account for.
+pub(super) fn has_unnamed_letters(shown: &[&Glyph]) -> bool {
+    shown.iter().filter(|glyph| glyph.letters.is_none()).count() * 20 > shown.len()
 }
 
 pub(super) struct Glyph {
@@ -98,6 +107,11 @@ impl Glyph {
             None => None,
         };
         letter.unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+
+    /// Of the glyphs that are shown, only a scan's OCR has no ink.
+    pub(super) fn is_ocr(&self) -> bool {
+        self.ink.alpha == 0.0
     }
 
     pub(super) fn is_space(&self) -> bool {

@@ -4,6 +4,7 @@
 //! drawn, and a word counts as seen if its place in the picture is not blank.
 
 use std::cell::LazyCell;
+use std::collections::HashSet;
 
 use attache_model::document::{Hidden, HiddenKind};
 use hayro::kurbo::{Point, Rect};
@@ -55,23 +56,30 @@ pub(super) fn judge(scene: &Scene, draw: impl FnOnce() -> Picture) -> Sight<'_> 
     let mut verdicts: Vec<_> = scene.glyphs.iter().map(|glyph| stack.judge(glyph)).collect();
     settle_by_picture(&scene.glyphs, &mut verdicts, draw);
 
-    let mut sight = Sight { shown: Vec::new(), left_out: Vec::new(), hidden: Hidden::default() };
-    sight.hidden.add(HiddenKind::Shape, scene.hidden_layers);
+    let judged = || scene.glyphs.iter().zip(verdicts.iter().copied());
+    let shown = judged().filter(|&(_, verdict)| verdict == Verdict::Shown).map(|(glyph, _)| glyph);
+    let shown: Vec<_> = shown.collect();
+    // Flattened artwork draws a glyph once for each of the tiles that it is clipped to.
+    let identity =
+        |glyph: &Glyph| (glyph.first_letter(), glyph.origin().x as i64, glyph.origin().y as i64);
+    let in_view: LazyCell<HashSet<_>, _> =
+        LazyCell::new(|| shown.iter().map(|glyph| identity(glyph)).collect());
+
+    let mut left_out = Vec::new();
+    let mut hidden = Hidden::default();
+    hidden.add(HiddenKind::Shape, scene.hidden_layers);
     let mut previous = Verdict::Shown;
-    for (index, (glyph, verdict)) in scene.glyphs.iter().zip(verdicts).enumerate() {
-        if verdict == Verdict::Shown {
-            sight.shown.push(glyph);
-        }
-        if glyph.is_space() {
-            continue;
-        }
+    for (index, (glyph, verdict)) in judged().enumerate().filter(|(_, (it, _))| !it.is_space()) {
         if let Verdict::Hidden(kind) = verdict {
-            sight.left_out.push(index);
-            sight.hidden.add(kind, usize::from(verdict != previous));
+            if in_view.contains(&identity(glyph)) {
+                continue;
+            }
+            left_out.push(index);
+            hidden.add(kind, usize::from(verdict != previous));
         }
         previous = verdict;
     }
-    sight
+    Sight { shown, left_out, hidden }
 }
 
 /// A page's marks, by where they lie.
