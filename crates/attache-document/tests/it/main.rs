@@ -8,6 +8,7 @@ mod epub;
 mod mail;
 mod notebook;
 mod opendocument;
+mod pdf;
 mod rtf;
 mod samples;
 mod signature;

@@ -1,6 +1,6 @@
 //! Cuts a page at its gutters, so that each column is read to its end before the next.
 
-use super::row::{Item, Row, is_number};
+use super::row::{Item, Row, is_list_marker, is_number};
 use crate::pdf::letters::is_unspaced;
 use crate::pdf::spans::Span;
 
@@ -98,7 +98,7 @@ fn shared_edges(rows: &[Row<'_>]) -> Vec<f64> {
 fn judge(rows: &[Row<'_>], x: f64) -> Option<Gutter> {
     let spans = rows.iter().flat_map(Row::spans);
     let (left, right): (Vec<_>, Vec<_>) = spans.partition(|span| span.bounds.x0 < x);
-    if left.len().min(right.len()) < 2 {
+    if left.len().min(right.len()) < 2 || !has_lines_abreast(rows, x) {
         return None;
     }
     let sides = [&left, &right];
@@ -109,11 +109,6 @@ fn judge(rows: &[Row<'_>], x: f64) -> Option<Gutter> {
     let shared_rows = rows.iter().filter(|row| row.bounds.x0 < x && row.bounds.x1 > x);
     let shared_rows = shared_rows.count();
     let fewest = left.len().min(right.len());
-    let extent = |side: &[&Span]| (side[0].bounds.y0, side[side.len() - 1].bounds.y1);
-    let ((left_top, left_bottom), (right_top, right_bottom)) = (extent(&left), extent(&right));
-    if left_bottom < right_top || right_bottom < left_top {
-        return None;
-    }
     if are_prose {
         return Some(Gutter::Clear);
     }
@@ -123,6 +118,15 @@ fn judge(rows: &[Row<'_>], x: f64) -> Option<Gutter> {
             .iter()
             .all(|side| side.iter().filter(|it| is_number(&it.text)).count() * 4 < side.len());
     (are_out_of_step || are_lists).then_some(Gutter::Doubtful)
+}
+
+/// Without these, `x` is only where some lines are indented to.
+fn has_lines_abreast(rows: &[Row<'_>], x: f64) -> bool {
+    let spans = || rows.iter().flat_map(Row::spans).filter(|span| !is_list_marker(&span.text));
+    let mut abreast = spans().zip(spans().skip(1)).filter(|(span, next)| {
+        (span.bounds.x0 < x) != (next.bounds.x0 < x) && next.bounds.y0 < span.bounds.y1
+    });
+    abreast.nth(1).is_some()
 }
 
 /// A table is drawn a row at a time, so its drawing changes sides over and over.
