@@ -39,6 +39,8 @@ impl Admitter {
                 Signature::Tiff => {
                     !details.from_clipboard && attache_image::has_further_pages(bytes)
                 }
+                // An image under a mail's name must not be kept whole, with its metadata.
+                Signature::Mail if attache_image::Format::sniff(bytes).is_some() => false,
                 signature => !signature.is_text() || self.rules.conversion.parser.is_some(),
             },
         )
