@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import shutil
 import unittest
 from pathlib import Path
@@ -124,9 +125,11 @@ class WebClient(unittest.TestCase):
         self.keep_picture("refusal")
         self.page.get_by_label("Remove cut.png").click()
 
-        half = {"name": "big.txt", "mimeType": "text/plain", "buffer": b"x" * 10_485_761}
-        self.attach(half, half)
-        expect(self.page.get_by_role("alert")).to_contain_text("20 MiB")
+        with (huge := self.harness.home / "huge.log").open("wb") as file:
+            file.truncate((256 << 20) + 1)
+        self.attach(huge)
+        expect(self.cards).to_contain_text("exceeding the 268435456-byte limit")
+        self.page.get_by_label("Remove huge.log").click()
         self.attach(SAMPLES / "photo.jpg")
         self.page.get_by_label("Model").select_option("anthropic/blind")
         expect(self.page.locator("#warning")).to_have_text("This model does not take images.")
@@ -219,16 +222,49 @@ class WebClient(unittest.TestCase):
         self.assertLessEqual({error["errorId"] for error in errors}, {"in-incognito"})
         self.assertEqual(devtools.send("Page.getAppManifest")["errors"], [])
 
-    def test_one_click_converts_a_document_that_was_refused(self) -> None:
-        pages = [Image.new("RGB", (300, 200), colour) for colour in ("red", "blue")]
-        pages[0].save(
-            file := self.harness.home / "scan.pdf", save_all=True, append_images=pages[1:]
-        )
-        self.attach(file)
-        expect(self.cards).to_contain_text("a PDF document")
-        self.page.get_by_role("button", name="Convert").click()
-        expect(self.cards).to_contain_text("tokens")
-        self.send("Read it", "Two pages.")
+    def scan(self) -> Path:
+        pages = [Image.effect_noise((300, 200), 60).convert("RGB") for _ in range(2)]
+        file = self.harness.home / "scan.pdf"
+        pages[0].save(file, save_all=True, append_images=pages[1:])
+        return file
+
+    def test_a_document_and_a_long_log_arrive_as_their_cards_say(self) -> None:
+        log = "postgres://app:q7Rv2mXw9Lk4@db.internal/weather\n" + "step\n" * 5000 + "the end\n"
+        self.attach(self.scan())
+        self.page.evaluate(HAND_OVER, ["drop", "ci.log", base64.b64encode(log.encode()).decode()])
+        expect(self.cards.first).to_contain_text(re.compile("PDF · .* · 2 pictures"))
+        expect(self.cards.last).to_contain_text("masked")
+        self.keep_picture("documents")
+        self.cards.last.get_by_title("See what the model will see").click()
+        shown = self.page.locator("#viewer pre").first.text_content()
+        self.page.keyboard.press("Escape")
+        self.send("Read them", "Two pages.")
         [request] = self.harness.take()
         self.assertEqual(len(request["images"]), 2)
-        self.assertIn("page 2 of 2", request["text"])
+        self.assertIn("the end", shown)
+        self.assertIn(shown, request["text"])
+        self.assertNotIn("q7Rv2mXw9Lk4", request["text"])
+
+        self.page.reload()
+        items = self.page.locator(".prompt .attached")
+        expect(items).to_have_count(2)
+        expect(self.page.locator(".aside", has_text="masked")).to_be_visible()
+        self.keep_picture("documents-sent")
+        items.first.click()
+        expect(self.page.locator("#viewer img")).to_have_count(2)
+
+    def test_a_card_asks_for_the_encoding(self) -> None:
+        self.attach({"name": "menu.csv", "mimeType": "text/csv", "buffer": "café".encode("cp1252")})
+        self.page.get_by_label("Encoding").select_option("windows-1252")
+        self.send("Read it", "A menu.")
+        self.assertIn("café", self.harness.take()[0]["text"])
+
+    def test_with_conversion_off_one_click_converts_a_document(self) -> None:
+        self.harness.configure(attachment={"convert": False})
+        self.url = self.harness.listen(self.harness.binary, "serve")[1]
+        self.page.goto(f"{self.url}/#token={TOKEN}")
+        self.attach(self.scan())
+        expect(self.cards).to_contain_text("a PDF document")
+        self.page.get_by_role("button", name="Convert").click()
+        self.send("Read it", "Two pages.")
+        self.assertEqual(len(self.harness.take()[0]["images"]), 2)

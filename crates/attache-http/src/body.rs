@@ -41,6 +41,11 @@ impl Budget {
         Self { free: Arc::new(Semaphore::new(max_body as usize * bodies)), max_body }
     }
 
+    /// The longest body that is read.
+    pub fn max_body(&self) -> u32 {
+        self.max_body
+    }
+
     /// Reads a body. One whose declared length is over the limit is refused before any of it is read.
     pub async fn read(&self, request: Request) -> Result<HeldBody, HttpError> {
         let too_large = |size: String| {

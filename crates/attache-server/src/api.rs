@@ -4,8 +4,10 @@ mod attachments;
 mod files;
 mod project;
 mod prompts;
+mod reading;
 mod sessions;
 mod snapshots;
+mod uploads;
 
 use std::sync::Arc;
 
@@ -47,9 +49,10 @@ fn endpoints(server: &Arc<Server>) -> Endpoints {
     api.add(DELETE, "/api/session/{sessionID}/inbox/{inputID}", "Cancel a pending input", prompts::cancel);
     api.add(POST, "/api/session/{sessionID}/interrupt", "Stop the running turn", prompts::interrupt);
     api.add(POST, "/api/session/{sessionID}/wait", "Wait until idle; gives the last outcome", prompts::wait);
-    api.add(POST, "/api/attachment", "Normalise and store an image", attachments::upload);
+    api.add(POST, "/api/attachment", "Admit and store any file, for a prompt to refer to", attachments::upload);
     api.add(GET, "/api/attachment/{id}", "Read a stored image", attachments::download);
     api.add(POST, "/api/preview", "See a file as a model would get it", attachments::preview);
+    api.add(GET, "/api/limit", "Read how large an upload may be", project::limits);
     api.add(GET, "/api/model", "List usable models", project::models);
     api.add(GET, "/api/command", "List prompt templates", project::commands);
     api.add(GET, "/api/file", "Complete an @ mention", project::files);

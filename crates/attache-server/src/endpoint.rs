@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use attache_engine::content::{Code, Report, displayable};
 use attache_engine::{EngineError, SessionId};
-use attache_http::{HeldBody, HttpError};
+use attache_http::{Budget, HeldBody, HttpError};
 use axum::extract::{FromRequestParts, Path, Query, Request};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -46,6 +46,10 @@ pub(crate) struct Data<T> {
 pub(crate) trait Body: Send + 'static {
     fn describe(schemas: &mut SchemaGenerator) -> Option<Value>;
     fn wrap(body: HeldBody) -> Self;
+
+    fn budget(server: &Server) -> &Budget {
+        &server.json_bodies
+    }
 }
 
 pub(crate) trait Reply: Send + 'static {
@@ -97,7 +101,7 @@ impl Endpoints {
             let Query(query) =
                 Query::try_from_uri(&parts.uri).map_err(|error| invalid(error.body_text()))?;
             let headers = parts.headers.clone();
-            let body = server.bodies.read(Request::from_parts(parts, body)).await?;
+            let body = B::budget(&server).read(Request::from_parts(parts, body)).await?;
             tracing::debug!(endpoint = path, body_bytes = body.bytes.len(), "called");
             let body = B::wrap(body);
             handler(Call { server, query, headers, body, parameters }).await.map(R::respond)
@@ -211,6 +215,10 @@ impl Body for HeldBody {
 
     fn wrap(body: HeldBody) -> Self {
         body
+    }
+
+    fn budget(server: &Server) -> &Budget {
+        &server.uploads
     }
 }
 

@@ -9,6 +9,7 @@ mod web;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use attache_engine::content::document::Interrupt;
 use attache_engine::content::{Report, Store};
 use attache_engine::{Engine, EngineError, ProviderError};
 use attache_http::{Budget, HttpError, Listener};
@@ -18,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::events::EventLog;
 
-const MAX_BODY_BYTES: u32 = 64 << 20;
+const MAX_JSON_BYTES: u32 = 64 << 20;
 const LARGEST_BODIES_AT_ONCE: usize = 2;
 /// Each admission uses every core already. A second and third fill the gaps that it leaves.
 const ADMISSIONS_AT_ONCE: usize = 3;
@@ -42,7 +43,8 @@ struct Server {
     engine: Engine,
     access: Access,
     events: EventLog,
-    bodies: Budget,
+    json_bodies: Budget,
+    uploads: Budget,
     admissions: Arc<Semaphore>,
     /// Ends the streams that would otherwise hold up a shutdown.
     stopped: CancellationToken,
@@ -56,9 +58,13 @@ pub async fn serve(
     access: Access,
     stop: impl Future<Output = ()>,
 ) -> Result<(), Report> {
+    let workspace = engine.workspace_at(engine.project())?;
+    let rules = workspace.admitter.rules();
+    let largest_file = rules.document.max_bytes.max(rules.image.max_source_bytes);
     let server = Arc::new(Server {
         events: EventLog::follow(&engine),
-        bodies: Budget::new(MAX_BODY_BYTES, LARGEST_BODIES_AT_ONCE),
+        json_bodies: Budget::new(MAX_JSON_BYTES, LARGEST_BODIES_AT_ONCE),
+        uploads: Budget::new(largest_file.try_into().unwrap_or(u32::MAX), LARGEST_BODIES_AT_ONCE),
         admissions: Arc::new(Semaphore::new(ADMISSIONS_AT_ONCE)),
         stopped: CancellationToken::new(),
         engine: engine.clone(),
@@ -94,16 +100,19 @@ impl Server {
         self.engine.blocking(work).await.map_err(failure)
     }
 
-    /// Runs work that parses a large body or decodes images. Its slot is held until it ends.
+    /// Runs work that parses a large body or reads files. Its slot is held until it ends. It is
+    /// interrupted if the caller hangs up, which drops this future.
     async fn admitting<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> T + Send + 'static,
+        work: impl FnOnce(&Self, Interrupt) -> T + Send + 'static,
     ) -> T {
         let server = self.clone();
+        let abandoned = CancellationToken::new();
+        let _abandon_on_drop = abandoned.clone().drop_guard();
         let slot = self.admissions.clone().acquire_owned().await;
         self.engine
             .blocking(move |_| {
-                let result = work(&server);
+                let result = work(&server, Arc::new(move || abandoned.is_cancelled()));
                 drop(slot);
                 result
             })

@@ -34,7 +34,13 @@ fn word(remedy: &Remedy) -> Option<String> {
                 "give only some {unit}, with a file: URL that ends in ?start={first}&end={last}"
             )
         }
-        Remedy::AttachDirectly { .. } => r#"give it in "files" as a data: URL"#.to_owned(),
+        Remedy::NameEncoding { .. } => {
+            r#"name it, as in "encoding": "windows-1252", or ?encoding=windows-1252 if it is an upload"#
+                .to_owned()
+        }
+        Remedy::AttachDirectly { .. } => {
+            r#"send it to POST /api/attachment, and put the result in "files""#.to_owned()
+        }
         Remedy::AttachAgain { .. } => {
             "restore it by sending the same file to POST /api/attachment".to_owned()
         }
@@ -61,7 +67,6 @@ fn word(remedy: &Remedy) -> Option<String> {
         Remedy::DeleteSession { session } => format!("DELETE /api/session/{session} first"),
         Remedy::ChooseSession => "take an id from GET /api/session".to_owned(),
         Remedy::KeepEnd { .. }
-        | Remedy::NameEncoding { .. }
         | Remedy::AllowDenied { .. }
         | Remedy::MoveSession { .. } => return None,
     };

@@ -23,7 +23,7 @@ pub(crate) fn with_client(mut router: Router) -> Router {
         "text/css": "style.css";
         "image/svg+xml": "icon.svg";
         "application/manifest+json": "manifest.json";
-        "text/javascript": "api.js", "app.js", "conversation.js", "dom.js", "markdown.js", "mentions.js", "remedies.js", "tray.js", "viewer.js";
+        "text/javascript": "api.js", "app.js", "conversation.js", "documents.js", "dom.js", "markdown.js", "mentions.js", "remedies.js", "tray.js", "viewer.js";
     };
     for (path, media_type, text) in files {
         let file =

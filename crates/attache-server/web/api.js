@@ -3,14 +3,17 @@
 import { byId } from "./dom.js";
 
 /**
- * @typedef {{kind: string, text?: string, first?: number, last?: number, needs_vision?: boolean}} Remedy
+ * @typedef {{kind: string, text?: string, unit?: string, first?: number, last?: number, needs_vision?: boolean}} Remedy
  * @typedef {{code: string, message: string, hint?: string, remedies?: Remedy[]}} Report
  * @typedef {{width: number, height: number}} Size
  * @typedef {Size & {id: string, filename: string}} Reference
  * @typedef {{type: "image", attachment: Reference, tiles?: Reference[], origin: {size: Size}}} ImagePart
  * @typedef {{type: "file", name: string, path?: string, text: string}} FilePart
  * @typedef {{type: "inline", row: {filename?: string}} | {type: "link", uri: string}} OtherPart
- * @typedef {{type: "text", text: string} | ImagePart | FilePart | OtherPart} Part
+ * @typedef {{type: "text", text: string} | {type: "picture", attachment: Reference}} Block
+ * @typedef {{extent: string, blocks: Block[], notes?: string[]}} View
+ * @typedef {{type: "document", kind: string, name: string, path?: string, view: View}} DocumentPart
+ * @typedef {{type: "text", text: string} | ImagePart | FilePart | DocumentPart | OtherPart} Part
  * @typedef {{name: string, arguments: string}} Call
  * @typedef {{type: "text" | "reasoning", text: string} | ({type: "tool_call"} & Call)} Output
  * @typedef {{role: "user" | "tool", parts: Part[]} | {role: "assistant", outputs: Output[]}

@@ -178,7 +178,7 @@ async function stop() {
 /** @param {FileList | null | undefined} files */
 function attach(files) {
   byId("error", HTMLElement).replaceChildren();
-  void attempt(() => tray.add([...(files ?? [])]));
+  tray.add([...(files ?? [])]);
   text.focus();
 }
 

@@ -1,12 +1,13 @@
 // The messages of the open session.
 
 import { request } from "./api.js";
+import { documentFacts } from "./documents.js";
 import { byId, element } from "./dom.js";
 import { problem } from "./remedies.js";
 import { markdown } from "./markdown.js";
 import { view } from "./viewer.js";
 
-/** @import { Message, Notice, Outcome, Output, Part, Reference, SessionEvent, Snapshot } from "./api.js" */
+/** @import { DocumentPart, Message, Notice, Outcome, Output, Part, Reference, SessionEvent, Snapshot } from "./api.js" */
 
 const FOLLOW_WITHIN_PIXELS = 80;
 
@@ -95,6 +96,7 @@ export function describe(part) {
     case "image":
       return part.attachment.filename;
     case "file":
+    case "document":
       return part.path ?? part.name;
     case "link":
       return part.uri.slice(0, 200);
@@ -148,7 +150,7 @@ function renderMessage(message) {
     case "user":
       return [element("div", { className: "prompt" }, ...message.parts.map(renderPart))];
     case "tool":
-      return message.parts.filter((part) => part.type === "image").map(renderPart);
+      return message.parts.filter((part) => part.type === "image" || part.type === "document").map(renderPart);
     case "assistant":
       return message.outputs.map(renderOutput);
     case "summary":
@@ -192,16 +194,39 @@ function renderPart(part) {
   const name = describe(part);
   if (part.type === "text") return element("p", {}, name);
   const button = element("button", { type: "button", className: "attached plain" }, element("small", {}, name));
-  if (part.type === "file") button.onclick = () => view(name, [], [part.text]);
+  if (part.type === "file") button.onclick = () => view(name, [{ text: part.text }]);
+  if (part.type === "document") {
+    const pictures = part.view.blocks.filter((block) => block.type === "picture");
+    button.append(element("small", {}, documentFacts(part, pictures.length)));
+    button.onclick = () => viewDocument(part);
+  }
   if (part.type === "image") {
     const { attachment, tiles = [attachment] } = part;
     const image = element("img", { alt: "", width: attachment.width, height: attachment.height });
     unloaded.set(image, attachment);
     loader.observe(image);
     button.prepend(image);
-    button.onclick = async () => view(name, await Promise.all(tiles.map(objectUrl)), []);
+    button.onclick = async () => view(name, await Promise.all(tiles.map(picture)));
   }
   return button;
+}
+
+/** @param {DocumentPart} part */
+async function viewDocument(part) {
+  const { blocks, notes = [] } = part.view;
+  const pieces = await Promise.all(blocks.map((block) => (block.type === "text" ? block : picture(block.attachment))));
+  view(describe(part), [...pieces, ...notes.map((text) => ({ text }))]);
+}
+
+/**
+ * @param {Reference} reference
+ * @returns {Promise<import("./viewer.js").Piece>}
+ */
+function picture(reference) {
+  return objectUrl(reference).then(
+    (url) => ({ url }),
+    () => ({ text: "The stored image is missing" }),
+  );
 }
 
 /**

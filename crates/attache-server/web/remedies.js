@@ -14,7 +14,9 @@ function word(remedy) {
     case "convert":
       return "add it with Attach file, then press Convert";
     case "choose_range":
-      return `mention it with a range such as :${remedy.first}-${remedy.last} after its name, if it is in the project`;
+      return `attach a copy with only ${remedy.unit} ${remedy.first}-${remedy.last}, or if it is in the project mention it with :${remedy.first}-${remedy.last} after its name`;
+    case "name_encoding":
+      return "add it with Attach file, then choose its encoding";
     case "attach_directly":
       return "add it with Attach file";
     case "attach_again":

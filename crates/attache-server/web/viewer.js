@@ -2,16 +2,16 @@
 
 import { byId, element } from "./dom.js";
 
+/** @typedef {{url: string} | {text: string}} Piece An image or some text. */
+
 /**
  * @param {string} title
- * @param {string[]} images Their URLs.
- * @param {string[]} texts
+ * @param {Piece[]} pieces
  */
-export function view(title, images, texts) {
+export function view(title, pieces) {
   byId("viewer-title", HTMLElement).textContent = title;
   byId("viewer-content", HTMLElement).replaceChildren(
-    ...images.map((src) => element("img", { src, alt: title })),
-    ...texts.map((text) => element("pre", {}, text)),
+    ...pieces.map((piece) => ("url" in piece ? element("img", { src: piece.url, alt: title }) : element("pre", {}, piece.text))),
   );
   byId("viewer", HTMLDialogElement).showModal();
 }

@@ -1,20 +1,22 @@
-//! The three ways to give a file in a prompt.
+//! The ways to give a file in a prompt.
 
 use attache_engine::content::{
-    AdmitError, Admitted, Admitter, Attachment, Code, ImagePart, ImageRef, Origin, Report, Source,
-    Store, declared_format, displayable,
+    Admitted, Admitter, Attachment, AttachmentId, Code, ImagePart, ImageRef, Origin, Report,
+    Source, Store, declared_format, displayable,
 };
 use attache_http::HttpError;
 use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::uploads;
 use crate::endpoint::invalid;
 use crate::remedies;
 
 const MAX_FILES: usize = 64;
 
-/// One of `{mimeType, data, filename?}`, `{attachment, tiles?, origin?}` and `{uri, name?, description?}`.
+/// One of `{mimeType, data, filename?}`, `{attachment, tiles?, origin?}`, `{upload}` and
+/// `{uri, name?, description?}`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct File {
@@ -33,7 +35,10 @@ pub(super) struct File {
     /// What it was before admission, so that the model can be told its original size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
-    /// A `file:` URL inside the project or an allowed folder, or a `data:` URL. It may be text.
+    /// A document or text that was uploaded. The prompt gets it exactly as the upload showed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upload: Option<AttachmentId>,
+    /// Any file, as a `file:` URL inside the project or an allowed folder, or as a `data:` URL.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uri: Option<String>,
     /// What to call it. Also spelled `filename`.
@@ -46,6 +51,7 @@ pub(super) struct File {
 
 enum Given {
     Stored(Box<ImagePart>),
+    Uploaded(AttachmentId),
     New(Attachment),
 }
 
@@ -77,16 +83,17 @@ pub(super) fn admit(
     let mut all = Admitted::default();
     for (index, given) in given.into_iter().enumerate() {
         let admitted = match given {
-            Given::Stored(image) => Admitted::reopen(store, *image),
-            Given::New(attachment) => admitter.admit(attachment),
+            Given::Stored(image) => Admitted::reopen(store, *image).map_err(Report::from),
+            Given::Uploaded(id) => uploads::reopen(store, id),
+            Given::New(attachment) => admitter.admit(attachment).map_err(Report::from),
         };
         all.extend(admitted.map_err(|error| refusal(error, &place(index)))?);
     }
     Ok(all)
 }
 
-fn refusal(error: AdmitError, place: &str) -> HttpError {
-    let report = remedies::worded(error.into());
+fn refusal(report: Report, place: &str) -> HttpError {
+    let report = remedies::worded(report);
     HttpError(
         StatusCode::BAD_REQUEST,
         Report { message: format!("{place}: {}", report.message), ..report },
@@ -95,7 +102,17 @@ fn refusal(error: AdmitError, place: &str) -> HttpError {
 
 impl File {
     fn check(self, place: &str) -> Result<Given, HttpError> {
-        let Self { mime_type, data, attachment, tiles, origin, uri, name, description } = self;
+        let Self { mime_type, data, attachment, tiles, origin, upload, uri, name, description } =
+            self;
+        match upload {
+            Some(_) if name.is_some() || description.is_some() => {
+                return Err(invalid(format!(
+                    "{place} is an upload, whose name and description are given as it is uploaded"
+                )));
+            }
+            Some(id) => return Ok(Given::Uploaded(id)),
+            None => {}
+        }
         let source = match (attachment, uri, mime_type, data) {
             (Some(attachment), ..) => {
                 let image = ImagePart::of(attachment);
@@ -116,13 +133,13 @@ impl File {
                     StatusCode::BAD_REQUEST,
                     Code::UnsupportedFormat,
                     message,
-                    "give any other file as a data: URL in \"uri\"",
+                    "send any other file to POST /api/attachment, or give it as a data: URL in \"uri\"",
                 ));
             }
             (None, None, declared @ Some(_), Some(data)) => Source::Base64 { data, declared },
             _ => {
                 return Err(invalid(format!(
-                    "{place} must have \"mimeType\" and \"data\", or \"attachment\", or \"uri\""
+                    "{place} must have \"mimeType\" and \"data\", or \"attachment\", \"upload\" or \"uri\""
                 )));
             }
         };

@@ -28,6 +28,17 @@ pub(super) async fn models(Call { server, .. }: Call) -> Result<Json<Models>, Ht
     }))
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Limits {
+    /// The longest raw body. An image has a lower limit of its own.
+    upload_bytes: u32,
+}
+
+pub(super) async fn limits(call: Call) -> Answer<Limits> {
+    Ok(data(Limits { upload_bytes: call.server.uploads.max_body() }))
+}
+
 pub(super) async fn commands(call: Call) -> Answer<BTreeMap<String, Command>> {
     call.server
         .ask(|engine| Ok(engine.workspace_at(engine.project())?.commands.clone()))

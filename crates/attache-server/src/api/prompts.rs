@@ -1,6 +1,6 @@
 //! The inbox: prompts in, and waiting for their answers.
 
-use attache_engine::content::{Admitted, Admitter, Notice, Options, Part};
+use attache_engine::content::{Admitted, Admitter, Notice, Options, Part, Pictures};
 use attache_engine::{Delivery, Input, InputId, Outcome, SessionId, Submission, Workspace};
 use attache_http::HttpError;
 use schemars::JsonSchema;
@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, File};
+use super::reading;
 use crate::endpoint::{Answer, Call, JsonBody, NoQuery, data};
 use crate::{failure, remedies};
 
@@ -57,8 +58,13 @@ struct RunOptions {
     model: Option<String>,
     /// Whether the model may read the project. Default: true.
     tools: Option<bool>,
-    /// Whether to convert PDF, HEIC, AVIF, BMP and TIFF files that are given by `uri`.
+    /// Whether to convert documents and unusual images, if not as `attachment.convert` says. Like
+    /// `pictures` and `encoding`, it applies to mentions and to files that are given by `uri`.
     convert: Option<bool>,
+    /// Which of a document's pictures are sent. Default: auto.
+    pictures: Option<Pictures>,
+    /// What text is in if it has no byte-order mark, such as `windows-1252`.
+    encoding: Option<String>,
 }
 
 /// A prompt that is durable.
@@ -123,7 +129,7 @@ async fn submit<R: Submittable>(call: Call<NoQuery, JsonBody<R>>) -> Answer<Acce
     let session = call.session()?;
     let Call { server, body, .. } = call;
     let id = session.clone();
-    let admit = server.admitting(move |server| {
+    let admit = server.admitting(move |server, is_abandoned| {
         let engine = &server.engine;
         let workspace =
             engine.session(&id).and_then(|session| engine.workspace(&session)).map_err(failure)?;
@@ -139,11 +145,10 @@ async fn submit<R: Submittable>(call: Call<NoQuery, JsonBody<R>>) -> Answer<Acce
         // A retry must succeed even if the files that it names have gone since.
         if !engine.knows_input(&id, &submission.id).map_err(failure)? {
             let confine_to = Some(server.access.allowed_dirs.clone());
-            let admitter = workspace.admitter.clone().with(Options {
-                confine_to,
-                convert: options.convert,
-                ..Options::default()
-            });
+            let chosen =
+                reading::options(options.convert, options.pictures, options.encoding.as_deref())?;
+            let admitter = workspace.admitter.clone().with(Options { confine_to, ..chosen });
+            let admitter = admitter.interrupted_by(move || is_abandoned());
             submission.prompt = files::admit(files, R::FILES, &admitter, server.store())?;
             submission.prompt.extend(request.words(&workspace, &admitter)?);
         }

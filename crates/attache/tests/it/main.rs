@@ -14,9 +14,11 @@ mod logging;
 mod parser;
 mod proxy;
 mod run;
+mod samples;
 mod sandbox;
 mod serve;
 mod sessions;
 #[cfg(unix)]
 mod signals;
 mod terminal;
+mod uploads;

@@ -20,7 +20,7 @@ pub(crate) async fn session(server: &Listening) -> String {
     )
 }
 
-fn file_url(path: &std::path::Path) -> String {
+pub(crate) fn file_url(path: &std::path::Path) -> String {
     url::Url::from_file_path(path).unwrap().into()
 }
 
@@ -188,7 +188,7 @@ fn an_oversized_body_is_refused_before_it_is_sent() {
     let server = serve(&sandbox, &[]);
     let (mut socket, mut status) =
         (std::net::TcpStream::connect(&server.url["http://".len()..]).unwrap(), [0; 12]);
-    write!(socket, "POST /api/attachment HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {TOKEN}\r\ncontent-length: 67108865\r\n\r\n").unwrap();
+    write!(socket, "POST /api/attachment HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {TOKEN}\r\ncontent-length: 268435457\r\n\r\n").unwrap();
     socket.read_exact(&mut status).unwrap();
     assert_eq!(&status, b"HTTP/1.1 413");
 }
@@ -218,10 +218,6 @@ async fn an_uploaded_image_is_served_as_immutable() {
         304
     );
     assert_eq!(server.get(&format!("/api/attachment/{}", "0".repeat(64))).await.0, 404);
-    assert_eq!(
-        json(server.request(Method::POST, "/api/attachment").body("text")).await.1["error"]["code"],
-        "unsupported_format"
-    );
 }
 
 #[tokio::test]
@@ -349,6 +345,7 @@ async fn a_shutdown_is_clean_and_the_next_start_runs_what_was_pending() {
 #[tokio::test]
 async fn remedies_are_worded_as_calls_and_those_calls_work() {
     let sandbox = Sandbox::new();
+    sandbox.configure(json!({ "attachment": { "text": { "oversize": "refuse" } } }));
     let long = sandbox.write("long.txt", "line\n".repeat(3000));
     sandbox.write("a.png", small_png(1));
     let server = serve(&sandbox, &[]);
