@@ -1,7 +1,11 @@
 //! Content blocks on their way in. All pass the one admission.
 
-use agent_client_protocol::v1::schema::{ContentBlock, EmbeddedResourceResource, ResourceLink};
-use attache_engine::content::{Admitted, Admitter, Attachment, Code, Link, Part, Report, Source};
+use agent_client_protocol::v1::schema::{
+    ContentBlock, EmbeddedResourceResource, ResourceLink, TextResourceContents,
+};
+use attache_engine::content::{
+    Admitted, Admitter, Attachment, Code, Link, Options, Part, Report, Source,
+};
 
 /// Admits a block that the user chose. A `file:` link is read.
 pub(crate) fn admit_from_user(
@@ -44,7 +48,7 @@ fn admit(block: ContentBlock, admitter: &Admitter) -> Result<Admitted, Report> {
         }
         ContentBlock::Resource(embedded) => match embedded.resource {
             EmbeddedResourceResource::TextResourceContents(text) => {
-                (Source::Bytes { bytes: text.text.into(), declared: None }, Some(text.uri))
+                return admit_text(text, admitter);
             }
             EmbeddedResourceResource::BlobResourceContents(blob) => {
                 (Source::Base64 { data: blob.blob, declared: blob.mime_type }, Some(blob.uri))
@@ -54,6 +58,14 @@ fn admit(block: ContentBlock, admitter: &Admitter) -> Result<Admitted, Report> {
         _ => return Err(unsupported()),
     };
     Ok(admitter.admit(Attachment::embedded(source, &uri.unwrap_or_default()))?)
+}
+
+fn admit_text(resource: TextResourceContents, admitter: &Admitter) -> Result<Admitted, Report> {
+    // Some lines of a notebook or a mail are not one, whatever their file is called.
+    let is_selection = resource.uri.contains('#');
+    let options = Options { convert: is_selection.then_some(false), ..Options::default() };
+    let source = Source::Bytes { bytes: resource.text.into(), declared: None };
+    Ok(admitter.clone().with(options).admit(Attachment::embedded(source, &resource.uri))?)
 }
 
 fn unsupported() -> Report {

@@ -37,11 +37,13 @@ fn in_an_editor(remedy: &Remedy) -> Option<String> {
         Remedy::ChooseRange { unit: Unit::Lines, first, last, .. } => {
             format!("attach a selection such as lines {first}-{last}")
         }
-        Remedy::ChooseRange { unit: Unit::Pages, first, last, .. } => {
-            format!("attach a copy that has only some pages, such as {first}-{last}")
+        Remedy::ChooseRange { unit, first, last, .. } => {
+            format!("attach a copy that has only some {unit}, such as {first}-{last}")
         }
         Remedy::Convert { .. } => "set attachment.convert to true and restart the agent".into(),
-        Remedy::NameEncoding { .. } => "save it as UTF-8".into(),
+        Remedy::NameEncoding { .. } => {
+            "save it as UTF-8, or set attachment.text.encoding and restart the agent".into()
+        }
         Remedy::Detach { .. } | Remedy::WithoutImages { .. } | Remedy::Compact { .. } => {
             "start a new session".into()
         }

@@ -8,7 +8,7 @@ use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
     self as acp, ContentBlock, SessionConfigOption, SessionUpdate, StopReason,
 };
-use attache_engine::content::{Admitted, Code, Project, Report};
+use attache_engine::content::{Admitted, Admitter, Code, Project, Report};
 use attache_engine::{
     Engine, EngineError, Session, SessionId, SessionQuery, Status, Submission, Workspace, lock,
 };
@@ -182,8 +182,10 @@ impl Sessions {
         let engine = &self.engine;
         let id = &open.session.id;
         let workspace = open.workspace.clone();
+        let cancel = open.cancel.clone();
+        let admitter = workspace.admitter.clone().interrupted_by(move || cancel.is_cancelled());
         let prepare = async {
-            let admission = engine.blocking(move |_| admit(blocks, &workspace));
+            let admission = engine.blocking(move |_| admit(blocks, &workspace, &admitter));
             let (prompt, ()) = tokio::join!(admission, open.servers.ready());
             prompt
         };
@@ -263,7 +265,11 @@ fn parse(id: &acp::SessionId) -> Result<SessionId, EngineError> {
 }
 
 /// Admits all the blocks or none. Editors resolve their own mentions, so an `@` here is text.
-fn admit(blocks: Vec<ContentBlock>, workspace: &Workspace) -> Result<Admitted, Report> {
+fn admit(
+    blocks: Vec<ContentBlock>,
+    workspace: &Workspace,
+    admitter: &Admitter,
+) -> Result<Admitted, Report> {
     let mut prompt = Admitted::default();
     let mut is_first_text = true;
     for block in blocks {
@@ -280,12 +286,12 @@ fn admit(blocks: Vec<ContentBlock>, workspace: &Workspace) -> Result<Admitted, R
                 .and_then(|(name, arguments)| Some((workspace.commands.get(name)?, arguments)))
             {
                 Some((command, arguments)) => command.prompt_as_typed(
-                    &workspace.admitter,
+                    admitter,
                     arguments,
                     &arguments.replace('@', " "),
                     Vec::new(),
                 )?,
-                None => blocks::admit_from_user(block, &workspace.admitter)?,
+                None => blocks::admit_from_user(block, admitter)?,
             },
         );
     }

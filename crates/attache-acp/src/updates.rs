@@ -6,7 +6,9 @@ use agent_client_protocol::v1::schema::{
     ToolCallUpdateFields, ToolKind,
 };
 use attache_engine::content::wire::{OutputKind, ToolCall};
-use attache_engine::content::{Code, Message, Notice, ObjectStore, Part, Store, displayable};
+use attache_engine::content::{
+    Code, Format, Message, Notice, ObjectStore, Part, Store, displayable,
+};
 use attache_engine::{EventKind, Outcome, RunningTurn, Snapshot, Status, summary_notice};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -65,7 +67,8 @@ fn of_message(message: Message, store: &Store) -> Vec<SessionUpdate> {
     match message {
         Message::User { parts } => parts
             .iter()
-            .map(|part| SessionUpdate::UserMessageChunk(ContentChunk::new(block(part, store))))
+            .flat_map(|part| blocks(part, store))
+            .map(|block| SessionUpdate::UserMessageChunk(ContentChunk::new(block)))
             .collect(),
         Message::Assistant { reply, .. } => {
             reply.outputs.into_iter().map(|output| of_output(output.kind)).collect()
@@ -120,35 +123,47 @@ fn of_call(call: &ToolCall) -> SessionUpdate {
 
 fn of_result(call_id: String, parts: &[Part], is_error: bool, store: &Store) -> SessionUpdate {
     let status = if is_error { ToolCallStatus::Failed } else { ToolCallStatus::Completed };
-    let content: Vec<_> = parts.iter().map(|part| block(part, store).into()).collect();
+    let content: Vec<_> =
+        parts.iter().flat_map(|part| blocks(part, store)).map(Into::into).collect();
     SessionUpdate::ToolCallUpdate(ToolCallUpdate::new(
         call_id,
         ToolCallUpdateFields::new().status(status).content(content),
     ))
 }
 
-/// An image whose object is lost is shown as its label.
-fn block(part: &Part, store: &Store) -> ContentBlock {
-    let uri =
-        format!("attachment:///{}", utf8_percent_encode(&part.name().unwrap_or_default(), IN_URI));
-    let bytes = match part {
-        Part::Image(image) => store.read_by_id(image.attachment.id).ok(),
-        Part::Inline { row } => row.image_bytes(),
-        Part::File(file) => {
-            let contents = TextResourceContents::new(file.text.clone(), uri);
-            return ContentBlock::Resource(EmbeddedResource::new(
-                EmbeddedResourceResource::TextResourceContents(contents),
-            ));
+/// A document is its text as the model got it, and then its pictures.
+fn blocks(part: &Part, store: &Store) -> Vec<ContentBlock> {
+    match part {
+        Part::Image(stored) => vec![image(part, store.read_by_id(stored.attachment.id).ok())],
+        Part::Inline { row } => vec![image(part, row.image_bytes())],
+        Part::File(file) => vec![resource(part, file.text.clone())],
+        Part::Document(document) => {
+            let pictures = document.view.pictures().cloned().map(Part::Image);
+            let pictures = pictures.flat_map(|picture| blocks(&picture, store));
+            std::iter::once(resource(part, part.to_text())).chain(pictures).collect()
         }
-        Part::Text { .. } | Part::Document(_) | Part::Link(_) => None,
-    };
-    match bytes
-        .and_then(|bytes| Some((attache_engine::content::image::Format::sniff(&bytes)?, bytes)))
-    {
+        Part::Text { .. } | Part::Link(_) => vec![part.to_text().into()],
+    }
+}
+
+fn resource(part: &Part, text: String) -> ContentBlock {
+    let contents = TextResourceContents::new(text, uri(part));
+    ContentBlock::Resource(EmbeddedResource::new(EmbeddedResourceResource::TextResourceContents(
+        contents,
+    )))
+}
+
+/// An image whose object is lost is shown as its label.
+fn image(part: &Part, bytes: Option<Vec<u8>>) -> ContentBlock {
+    match bytes.and_then(|bytes| Some((Format::sniff(&bytes)?, bytes))) {
         Some((format, bytes)) => ContentBlock::Image(
             ImageContent::new(base64_simd::STANDARD.encode_to_string(bytes), format.media_type())
-                .uri(uri),
+                .uri(uri(part)),
         ),
         None => part.to_text().into(),
     }
+}
+
+fn uri(part: &Part) -> String {
+    format!("attachment:///{}", utf8_percent_encode(&part.name().unwrap_or_default(), IN_URI))
 }

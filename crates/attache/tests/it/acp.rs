@@ -7,6 +7,8 @@ use attache_testkit::images::small_png;
 use attache_testkit::provider::{Answer, Gate};
 use serde_json::{Value, json};
 
+use crate::listening::base64;
+use crate::samples::{PASSWORD, long_log, notebook};
 use crate::sandbox::Sandbox;
 
 struct Editor {
@@ -138,6 +140,64 @@ fn an_image_reaches_the_provider_and_comes_back_on_load() {
 }
 
 #[test]
+fn a_document_and_long_text_arrive_in_every_kind_of_block() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    let cases = [("plot.ipynb", notebook(), "rainfall", 1), ("ci.log", long_log(), "step 5000", 0)];
+    for (name, contents, words, pictures) in cases {
+        let uri = url::Url::from_file_path(sandbox.write(name, &contents)).unwrap().to_string();
+        let blocks = [
+            json!({ "type": "resource_link", "name": name, "uri": uri }),
+            json!({ "type": "resource", "resource": { "uri": uri, "text": contents } }),
+            json!({ "type": "resource", "resource": { "uri": uri, "blob": base64(contents.as_bytes()) } }),
+        ];
+        for block in blocks {
+            let session = editor.new_session(&sandbox, json!([]));
+            editor.updates.clear();
+            let reply = editor.prompt(&session, json!([block]));
+            assert_eq!(reply["result"]["stopReason"], "end_turn", "{reply}");
+            let received = sandbox.provider.take_one();
+            assert!(received.text.contains(words) && !received.text.contains(PASSWORD));
+            assert_eq!(received.images.len(), pictures);
+            assert!(editor.answer().contains("masked"), "{}", editor.answer());
+        }
+    }
+}
+
+#[test]
+fn a_selection_of_a_notebook_is_text() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    let session = editor.new_session(&sandbox, json!([]));
+    let resource = json!({ "uri": "file:///plot.ipynb#L1:2", "text": "{\n \"cells\": [" });
+    editor.prompt(&session, json!([{ "type": "resource", "resource": resource }]));
+    assert!(sandbox.provider.take_one().text.contains("\"cells\": ["));
+}
+
+#[test]
+fn a_document_is_shown_as_its_text_and_pictures_when_read_and_on_load() {
+    let sandbox = Sandbox::new();
+    let uri = url::Url::from_file_path(sandbox.write("plot.ipynb", notebook())).unwrap();
+    sandbox.provider.script([Answer::call("read", json!({ "path": "plot.ipynb" }))]);
+    let mut editor = Editor::start(&sandbox);
+    let session = editor.new_session(&sandbox, json!([]));
+    let link = json!({ "type": "resource_link", "name": "plot.ipynb", "uri": uri.as_str() });
+    editor.prompt(&session, json!([link]));
+    let picture = base64(&sandbox.provider.take_last().images[0]);
+    let is_the_notebook = |text: &Value, image: &Value| {
+        let text = text["resource"]["text"].as_str().unwrap_or_default();
+        text.contains("rainfall") && !text.contains(PASSWORD) && image["data"] == picture
+    };
+    let read = &editor.contents("tool_call_update")[0];
+    assert!(is_the_notebook(&read[0]["content"], &read[1]["content"]), "{read}");
+
+    editor.updates.clear();
+    editor.load(&sandbox, &session);
+    let replayed = editor.contents("user_message_chunk");
+    assert!(is_the_notebook(&replayed[0], &replayed[1]), "{replayed:?}");
+}
+
+#[test]
 fn a_cancelled_prompt_keeps_the_partial_answer() {
     let sandbox = Sandbox::new();
     let mut editor = Editor::start(&sandbox);
@@ -169,6 +229,7 @@ fn a_hang_up_keeps_the_partial_answer() {
 #[test]
 fn a_refusal_offers_only_what_an_editor_can_do() {
     let sandbox = Sandbox::new();
+    sandbox.configure(json!({ "attachment": { "text": { "oversize": "refuse" } } }));
     let mut editor = Editor::start(&sandbox);
     let session = editor.new_session(&sandbox, json!([]));
     let cases = [
