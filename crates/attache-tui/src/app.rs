@@ -5,6 +5,7 @@ mod dialog;
 mod images;
 mod keys;
 mod open_session;
+mod preview;
 mod send;
 mod slash;
 
@@ -25,8 +26,9 @@ use crate::transcript::Item;
 
 pub(crate) use self::completion::Completion;
 pub(crate) use self::dialog::Dialog;
-pub(crate) use self::images::{Images, Preview};
+pub(crate) use self::images::Images;
 pub(crate) use self::open_session::Activity;
+pub(crate) use self::preview::Preview;
 
 pub(crate) enum Message {
     Terminal(event::Event),
@@ -52,7 +54,7 @@ pub(crate) struct App {
     pub open: OpenSession,
     pub composer: Composer,
     pub images: Images,
-    outbox: Outbox,
+    pub outbox: Outbox,
     pub completion: Option<Completion>,
     pub dialog: Option<Dialog>,
     /// Why the last action was refused. It stays until the next one.
@@ -105,6 +107,7 @@ impl App {
             Message::Apply(change) => change(self),
             Message::Terminal(_) => {}
         }
+        self.follow_handles();
     }
 
     fn switch_to(&mut self, session: Session) -> Result<(), Report> {

@@ -16,9 +16,15 @@ fn word(remedy: &Remedy) -> Option<String> {
         Remedy::Advice { text } => text.clone(),
         Remedy::Convert { .. } => "press Ctrl+O to have it converted".to_owned(),
         Remedy::ChooseRange { attachment, first, last, .. } => {
-            format!("mention a range such as {}:{first}-{last}", mention_of(attachment))
+            format!(
+                "mention a range such as {}:{first}-{last} if it is in the project",
+                mention_of(attachment)
+            )
         }
-        Remedy::AttachDirectly { .. } => "paste its path, if it is a picture".to_owned(),
+        Remedy::NameEncoding { .. } => {
+            "save it as UTF-8, or set attachment.text.encoding and start again".to_owned()
+        }
+        Remedy::AttachDirectly { .. } => "paste its path".to_owned(),
         Remedy::AttachAgain { .. } => {
             "paste or mention the same file again to restore it".to_owned()
         }
@@ -37,7 +43,6 @@ fn word(remedy: &Remedy) -> Option<String> {
         }
         Remedy::ChooseSession => "choose one with /sessions".to_owned(),
         Remedy::KeepEnd { .. }
-        | Remedy::NameEncoding { .. }
         | Remedy::AllowDenied { .. }
         | Remedy::Preview
         | Remedy::DeleteSession { .. } => return None,

@@ -247,17 +247,23 @@ pub(crate) fn summary(parts: &[Part]) -> String {
 /// An attachment in a few words.
 pub(crate) fn describe(part: &Part) -> Option<String> {
     let name = part.name()?;
-    Some(match part {
-        Part::Image(image) => format!("{name} · {}", image.attachment.size()),
-        Part::File(file) => format!(
-            "{name} · {}",
-            file.extent.map_or_else(
-                || format!("{} lines", file.text.lines().count()),
-                |extent| extent.to_string()
-            )
-        ),
-        _ => name,
+    Some(match extent(part) {
+        Some(extent) => format!("{name} · {extent}"),
+        None => name,
     })
+}
+
+/// How much of an attachment there is, or which part of it this is.
+pub(crate) fn extent(part: &Part) -> Option<String> {
+    match part {
+        Part::Image(image) => Some(image.attachment.size().to_string()),
+        Part::File(file) => Some(match file.extent {
+            Some(extent) => extent.to_string(),
+            None => format!("{} lines", file.text.lines().count()),
+        }),
+        Part::Document(document) => Some(format!("{}, {}", document.kind, document.view.extent)),
+        _ => None,
+    }
 }
 
 pub(crate) fn report_lines(report: &Report, width: usize) -> Vec<Line<'static>> {

@@ -85,7 +85,7 @@ fn welcome(app: &App, width: usize) -> Vec<Line<'static>> {
         Line::default(),
     ];
     let tips = [
-        ("Ctrl+V   ", "paste a screenshot, or drop image files on this window"),
+        ("Ctrl+V   ", "paste a screenshot, or drop any files on this window"),
         ("@        ", "mention a project file"),
         ("/help    ", "all keys and commands"),
     ];
@@ -128,6 +128,9 @@ fn status(app: &App, frame: &mut Frame<'_>, area: Rect) {
             Line::from(vec!["working elsewhere".cyan(), " · Enter queues · Ctrl+S steers".dim()])
         }
         Some(Activity::Compacting) => Line::from("compacting".cyan()),
+        None if app.outbox.is_preparing() => {
+            Line::from(vec!["preparing".cyan(), " · Esc stops".dim()])
+        }
         None if area.width < 60 => Line::from("/help".dim()),
         None => Line::from("Enter sends · Ctrl+J new line · /help".dim()),
     };

@@ -60,15 +60,12 @@ impl Admitter {
             .map_err(|reason| AdmitError::new("standard input".into(), reason))
     }
 
-    /// Whether a file starts like a picture or PDF, of a kind that is admitted or not.
+    /// Whether a file starts like one picture. A TIFF does not, since it may have pages.
     pub fn looks_like_picture(path: &Path) -> bool {
+        use ConvertibleFormat::{Avif, Bmp, Heic};
         let start = first_bytes(path, SNIFF_BYTES);
-        Format::sniff(&start).is_some() || ConvertibleFormat::sniff(&start).is_some()
-    }
-
-    /// Whether a file starts like a document, which has pages where an image has a number.
-    pub fn looks_like_document(path: &Path) -> bool {
-        ConvertibleFormat::sniff(&first_bytes(path, SNIFF_BYTES)) == Some(ConvertibleFormat::Pdf)
+        Format::sniff(&start).is_some()
+            || matches!(ConvertibleFormat::sniff(&start), Some(Heic | Avif | Bmp))
     }
 
     /// How a parser would open a file, judging by its start.

@@ -1,19 +1,19 @@
-//! Pasted images, from the paste to the moment that they are sent.
+//! Pasted images and other files, from the paste to the moment that they are sent.
 //!
 //! Each is read at once, then admitted, stored and fitted to the model in the background.
 
 use std::collections::HashMap;
 
-use attache_engine::content::image::Size;
 use attache_engine::content::{
-    Admitted, Admitter, Attachment, DisplayName, Options, Report, Source,
+    Admitted, Admitter, Attachment, DisplayName, Options, Progress, Report, Source,
 };
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use ratatui_image::protocol::Protocol;
 use tokio::sync::Semaphore;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::App;
+use super::preview::Preview;
+use super::{App, Message};
 use crate::clipboard::{self, Clip};
 use crate::composer::{self, Handle, ImageId, Origin, Unit};
 use crate::thumbnail::Graphics;
@@ -33,20 +33,18 @@ pub(crate) struct Images {
 pub(crate) struct Pasted {
     pub name: String,
     pub preview: Option<Preview>,
+    /// How far the reading of a long file has come.
+    pub progress: Option<String>,
     /// What was pasted, which comes back if the image is refused.
     text: String,
     /// The file, if it is one, so that it can be converted after a refusal.
     file: Option<Attachment>,
+    is_picture: bool,
+    /// Whether it has left the draft in a prompt that is not yet committed.
+    is_being_sent: bool,
     admission: Admission,
-}
-
-/// An image as the model will get it.
-pub(crate) struct Preview {
-    pub before: (Size, u64),
-    pub after: (Size, u64),
-    pub pieces: usize,
-    pub tokens: u64,
-    pub thumbnail: Option<Protocol>,
+    /// Dropping this stops the admission. `None` once that has been done.
+    wanted: Option<DropGuard>,
 }
 
 impl Images {
@@ -58,21 +56,22 @@ impl Images {
         self.get(id).map(|image| image.admission.clone())
     }
 
+    pub(super) fn mark_being_sent(&mut self, draft: &[Unit], is_being_sent: bool) {
+        for handle in composer::handles(draft) {
+            self.all.entry(handle.id).and_modify(|pasted| pasted.is_being_sent = is_being_sent);
+        }
+    }
+
     pub(super) fn forget(&mut self, id: ImageId) {
         self.all.remove(&id);
     }
 }
 
 impl App {
-    /// A paste that is wholly paths of pictures becomes handles. Undo gives the text back.
+    /// A paste that is wholly paths of files becomes handles. Undo gives the text back.
     pub(super) fn paste(&mut self, text: &str) {
         let pasted = self.composer.insert(composer::units(text, Origin::Pasted));
-        let files = self.surroundings.host.pasted_files(text);
-        let Some(files) =
-            files.filter(|files| files.iter().all(|file| Admitter::looks_like_picture(file)))
-        else {
-            return;
-        };
+        let Some(files) = self.surroundings.host.pasted_files(text) else { return };
         let mut units = Vec::new();
         for file in &files {
             let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -120,6 +119,7 @@ impl App {
             .images
             .all
             .iter()
+            .filter(|(_, image)| image.wanted.is_some())
             .filter(|(_, image)| matches!(image.admission.peek(), Some(Err(_))))
         {
             let is_its_handle =
@@ -127,6 +127,30 @@ impl App {
             while let Some(handle) = self.composer.find(is_its_handle) {
                 self.composer.replace(handle, composer::units(&image.text, Origin::PathOf(id)));
             }
+        }
+    }
+
+    /// Stops reading a document whose handle has gone, and starts again if undo brings it back. A
+    /// picture takes a moment, and its file may not be there later, so it is left to finish.
+    pub(super) fn follow_handles(&mut self) {
+        let mut returned = Vec::new();
+        for (&id, pasted) in self.images.all.iter_mut().filter(|(_, pasted)| !pasted.is_picture) {
+            let is_needed = pasted.is_being_sent
+                || composer::handles(self.composer.units()).any(|handle| handle.id == id);
+            if is_needed && pasted.wanted.is_none() {
+                returned.extend(pasted.file.clone().map(|file| (id, file)));
+            } else if !is_needed && pasted.admission.peek().is_none() {
+                pasted.wanted = None;
+            }
+        }
+        for (id, file) in returned {
+            let (admission, wanted) = self.admit(id, file);
+            self.images.all.entry(id).and_modify(|pasted| {
+                pasted.admission = admission;
+                pasted.wanted = Some(wanted);
+                pasted.progress = None;
+            });
+            self.preview(id);
         }
     }
 
@@ -154,25 +178,57 @@ impl App {
     }
 
     fn prepare(&mut self, attachment: Attachment, name: String, text: String) -> Handle {
-        let is_document = matches!(&attachment.source, Source::Path { path, .. } if Admitter::looks_like_document(path));
-        let document = is_document.then(|| DisplayName::new(&name).as_str().into());
+        let (file, is_picture) = match &attachment.source {
+            Source::Path { path, .. } => {
+                (Some(attachment.clone()), Admitter::looks_like_picture(path))
+            }
+            _ => (None, true),
+        };
+        let document = (!is_picture).then(|| DisplayName::new(&name).as_str().into());
+        let id = self.images.next_id;
+        self.images.next_id += 1;
+        let (admission, wanted) = self.admit(id, attachment);
+        let pasted = Pasted {
+            name,
+            preview: None,
+            progress: None,
+            text,
+            file,
+            is_picture,
+            is_being_sent: false,
+            admission,
+            wanted: Some(wanted),
+        };
+        self.images.all.insert(id, pasted);
+        self.preview(id);
+        Handle { id, document }
+    }
+
+    /// The admission, and the guard whose drop stops it.
+    fn admit(&self, id: ImageId, attachment: Attachment) -> (Admission, DropGuard) {
+        let unwanted = CancellationToken::new();
+        let wanted = unwanted.clone().drop_guard();
+        let messages = self.messages.clone();
+        let show_progress = move |Progress { done, total, unit, .. }: Progress<'_>| {
+            let total = total.map(|total| format!(" of {total}")).unwrap_or_default();
+            let progress = Some(format!("{done}{total} {unit}"));
+            // The receiver is gone only when the client has quit.
+            let _ = messages.send(Message::apply(move |app| {
+                app.images.all.entry(id).and_modify(|pasted| pasted.progress = progress);
+            }));
+        };
+        let admitter = self
+            .admitter()
+            .on_reading(show_progress)
+            .interrupted_by(move || unwanted.is_cancelled());
         let engine = self.engine.clone();
-        let admitter = self.admitter();
-        let file = matches!(attachment.source, Source::Path { .. }).then(|| attachment.clone());
         let admission = async move {
             let (loaded, admitter) =
                 engine.blocking(move |_| (admitter.load(attachment), admitter)).await;
             let _slot = ADMISSIONS.acquire().await;
             Ok(engine.blocking(move |_| admitter.admit_loaded(loaded?)).await?)
         };
-        let id = self.images.next_id;
-        self.images.next_id += 1;
-        self.images.all.insert(
-            id,
-            Pasted { name, text, file, preview: None, admission: admission.boxed().shared() },
-        );
-        self.preview(id);
-        Handle { id, document }
+        (admission.boxed().shared(), wanted)
     }
 
     fn preview(&self, id: ImageId) {
@@ -183,28 +239,22 @@ impl App {
         // Half blocks are nothing but colour.
         let graphics = Some(self.surroundings.graphics)
             .filter(|graphics| self.surroundings.colour || *graphics != Graphics::HalfBlocks);
+        let started = admission.clone();
         let work = async move {
             let admitted = admission.await?;
             let route = engine.route_or_example(model.as_deref(), Some(&session))?;
-            let sent = engine.preview(&session.project, &admitted, &route).await?.images;
-            let origin =
-                admitted.parts.iter().find_map(|part| part.as_image()).map(|image| image.origin);
-            let preview = engine.blocking(move |_| {
-                let (origin, first) = origin.zip(sent.first())?;
-                Some(Preview {
-                    before: (origin.size, origin.bytes),
-                    after: (first.size, sent.iter().map(|image| image.bytes.len() as u64).sum()),
-                    pieces: sent.len(),
-                    tokens: sent.iter().map(|image| image.tokens).sum(),
-                    thumbnail: graphics.and_then(|graphics| graphics.thumbnail(&first.bytes)),
-                })
-            });
-            Ok(preview.await)
+            let request = engine.preview(&session.project, &admitted, &route).await?;
+            Ok(engine.blocking(move |_| Preview::new(&admitted, &request, graphics)).await)
         };
         self.spawn(work.map(Ok), move |app, preview: Result<_, Report>| {
+            let is_current =
+                |pasted: &Pasted| pasted.wanted.is_some() && pasted.admission.ptr_eq(&started);
+            if !app.images.get(id).is_some_and(is_current) {
+                return Ok(());
+            }
             app.revert_refused();
             let preview = preview?;
-            app.images.all.entry(id).and_modify(|image| image.preview = preview);
+            app.images.all.entry(id).and_modify(|image| image.preview = Some(preview));
             app.learn_vision();
             Ok(())
         });

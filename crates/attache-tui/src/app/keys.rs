@@ -35,6 +35,9 @@ impl App {
                 self.paste_clipboard()
             }
             (Char('o'), true) => self.convert(),
+            (Esc, _) if self.open.activity.is_none() && self.outbox.is_preparing() => {
+                self.outbox.stop()
+            }
             (Esc, _) => self.stop_turn(),
             (Char('c'), true) if !is_empty => {
                 self.refusal = None;

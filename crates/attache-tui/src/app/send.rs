@@ -4,6 +4,7 @@ use attache_engine::content::{Admitted, Code, Report};
 use attache_engine::{Command, Delivery, InputId, Submission};
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 use super::App;
 use super::slash::is_builtin;
@@ -11,9 +12,29 @@ use crate::composer::{self, Origin, Unit};
 
 /// Keeps prompts in the order of their Enter, however long each takes to prepare.
 #[derive(Default)]
-pub(super) struct Outbox {
+pub(crate) struct Outbox {
     /// Closes once the latest prompt has been committed or refused.
     latest: Option<oneshot::Receiver<()>>,
+    /// One for each prompt, which is cancelled once its preparation has ended or is to stop.
+    preparations: Vec<CancellationToken>,
+}
+
+impl Outbox {
+    pub(crate) fn is_preparing(&self) -> bool {
+        self.preparations.iter().any(|preparation| !preparation.is_cancelled())
+    }
+
+    /// Each prompt that is still being prepared goes back to the draft.
+    pub(super) fn stop(&mut self) {
+        self.preparations.drain(..).for_each(|preparation| preparation.cancel());
+    }
+
+    fn begin(&mut self) -> CancellationToken {
+        let preparation = CancellationToken::new();
+        self.preparations.retain(|earlier| !earlier.is_cancelled());
+        self.preparations.push(preparation.clone());
+        preparation
+    }
 }
 
 impl App {
@@ -49,26 +70,31 @@ impl App {
     fn send(&mut self, delivery: Delivery, command: Option<Command>) {
         let draft = self.composer.take();
         let (text, typed) = composer::prompt_text(&draft);
+        self.images.mark_being_sent(&draft, true);
+        // Images go first, so that one inside a mail cannot take the number of a handle.
+        let mut handles: Vec<_> = composer::handles(&draft).collect();
+        handles.sort_by_key(|handle| handle.document.is_some());
         let admissions: Vec<_> =
-            composer::handles(&draft).map(|handle| self.images.admission(handle.id)).collect();
+            handles.iter().map(|handle| self.images.admission(handle.id)).collect();
         let engine = self.engine.clone();
         let session = self.open.session.id.clone();
         let model = self.model.clone();
-        let admitter = self.admitter();
+        let preparation = self.outbox.begin();
+        let stopped = preparation.clone();
+        let admitter = self.admitter().interrupted_by(move || stopped.is_cancelled());
         self.converts = false;
         let (done, latest) = oneshot::channel();
         let earlier = self.outbox.latest.replace(latest);
         self.open.transcript.follow();
 
-        let work = async move {
-            let _done = done;
+        let prepare = async move {
             futures_util::future::join_all(earlier).await;
             let mut prompt = Admitted::default();
             for admission in admissions {
                 let sent = || {
                     Report::new(
                         Code::NotFound,
-                        "that image has been sent already",
+                        "that file has been sent already",
                         "delete its handle and paste it again",
                     )
                 };
@@ -89,6 +115,15 @@ impl App {
                 None => Ok(admitter.admit_all(admitter.mentions(&typed)?)?.with_text(&text)),
             });
             prompt.extend(words.await?);
+            Ok::<_, Report>(prompt)
+        };
+        let engine = self.engine.clone();
+        let work = async move {
+            let _done = done;
+            let _end_preparation = preparation.clone().drop_guard();
+            let prompt = preparation.run_until_cancelled(prepare).await.unwrap_or_else(|| {
+                Err(Report::new(Code::Interrupted, "the prompt was not sent", "Enter sends it"))
+            })?;
             let input = engine
                 .submit(&session, Submission { delivery, model, ..Submission::new(prompt) })
                 .await?;
@@ -103,6 +138,7 @@ impl App {
                 Ok(())
             }
             Err(report) => {
+                app.images.mark_being_sent(&draft, false);
                 app.composer.replace(0..0, draft);
                 app.revert_refused();
                 Err(report)

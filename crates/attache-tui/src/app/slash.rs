@@ -3,7 +3,7 @@
 use std::fs::OpenOptions;
 use std::io::BufWriter;
 
-use attache_engine::content::{Code, Part, Report, human_bytes, text_tokens};
+use attache_engine::content::{Code, Report, human_bytes, text_tokens};
 use attache_engine::{AttachmentInfo, ExportContents, Session, SessionQuery, Workspace};
 use futures_util::FutureExt;
 
@@ -30,10 +30,10 @@ const KEYS: [(&str, &str); 11] = [
     ("Ctrl+S", "send into the running turn"),
     ("Esc", "interrupt the turn"),
     ("Ctrl+J, Alt+Enter", "new line"),
-    ("Ctrl+O", "convert PDF, HEIC, AVIF, BMP and TIFF files"),
+    ("Ctrl+O", "convert files, if attachment.convert is off"),
     ("Ctrl+V, Alt+V", "paste an image or file from the clipboard"),
     ("@", "mention a project file"),
-    ("Ctrl+Z", "undo; turns a pasted image back into its path"),
+    ("Ctrl+Z", "undo; turns a pasted file back into its path"),
     ("Up, Down", "earlier prompts"),
     ("PageUp, PageDown", "scroll"),
     ("Ctrl+C", "clear the draft, interrupt, or leave"),
@@ -104,21 +104,26 @@ impl App {
         let route =
             self.engine.route_or_example(self.model.as_deref(), Some(&self.open.session))?;
         let describe_cost = |AttachmentInfo { part, detached, .. }: &AttachmentInfo| {
-            let (bytes, tokens) = match part {
-                _ if *detached => return "detached".to_owned(),
-                Part::Image(image) => {
-                    let sent = if image.tiles.is_empty() {
-                        std::slice::from_ref(&image.attachment)
-                    } else {
-                        &image.tiles
-                    };
-                    let tokens = sent
-                        .iter()
-                        .map(|piece| route.image_tokens.estimate(piece.width, piece.height));
-                    (sent.iter().map(|piece| piece.encoded_bytes).sum(), tokens.sum())
+            if *detached {
+                return "detached".to_owned();
+            }
+            let text_bytes =
+                if part.as_image().is_some() { 0 } else { part.to_text().len() as u64 };
+            let pictures =
+                part.as_document().into_iter().flat_map(|document| document.view.pictures());
+            let pieces = part.as_image().into_iter().chain(pictures).flat_map(|image| {
+                if image.tiles.is_empty() {
+                    std::slice::from_ref(&image.attachment)
+                } else {
+                    &image.tiles
                 }
-                _ => (part.to_text().len() as u64, text_tokens(part.to_text().len() as u64)),
-            };
+            });
+            let mut bytes = text_bytes;
+            let mut tokens = text_tokens(text_bytes);
+            for piece in pieces {
+                bytes += piece.encoded_bytes;
+                tokens += route.image_tokens.estimate(piece.width, piece.height);
+            }
             format!("{} · ~{tokens} tokens", human_bytes(bytes))
         };
         let attachments = self.engine.attachments(&self.open.session.id)?;

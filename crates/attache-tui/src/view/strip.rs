@@ -1,6 +1,5 @@
-//! The pasted images above the composer, as the model will get them.
+//! The pasted files above the composer, as the model will get them.
 
-use attache_engine::content::human_bytes;
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
@@ -9,14 +8,15 @@ use ratatui::text::{Line, Text};
 use crate::app::{App, Preview};
 use crate::composer::{Labels, handles};
 use crate::thumbnail::CELLS;
-use crate::wrap::fit;
+use crate::wrap::{fit, hanging};
 
 const MIN_CARD_WIDTH: u16 = 38;
 const MAX_CARD_WIDTH: u16 = 52;
+const MAX_OMISSION_LINES: usize = 4;
 
 pub(super) fn height(app: &App, screen_width: u16) -> u16 {
     match handles(app.composer.units()).next() {
-        Some(_) => CELLS.height + u16::from(footer(app, screen_width.saturating_sub(2)).is_some()),
+        Some(_) => CELLS.height + footer(app, screen_width.saturating_sub(2)).len() as u16,
         None => 0,
     }
 }
@@ -47,25 +47,45 @@ pub(super) fn draw(app: &App, frame: &mut Frame<'_>, area: Rect) {
         let number = number.map(|number| format!("#{number} ")).unwrap_or_default();
         let name = fit(&image.name, usize::from(card.width).saturating_sub(number.len() + 1));
         let mut text = Text::from(Line::from(vec![number.magenta().bold(), name.bold()]));
-        text.extend(image.preview.as_ref().map_or(vec!["preparing…".dim().into()], facts));
+        text.extend(match (&image.preview, &image.progress) {
+            (Some(preview), _) => facts(preview, card.width.into()),
+            (None, Some(progress)) => vec![format!("preparing… {progress}").dim().into()],
+            (None, None) => vec!["preparing…".dim().into()],
+        });
         frame.render_widget(text, card);
     }
-    if let Some(footer) = footer(app, area.width).filter(|_| area.height > CELLS.height) {
-        frame.render_widget(footer, Rect { y: area.bottom() - 1, height: 1, ..area });
-    }
+    let height = area.height.saturating_sub(CELLS.height);
+    let below_cards = Rect { y: area.bottom() - height, height, ..area };
+    frame.render_widget(Text::from(footer(app, area.width)), below_cards);
 }
 
-fn facts(Preview { before, after, pieces, tokens, .. }: &Preview) -> Vec<Line<'static>> {
-    let pieces = if *pieces > 1 { format!(" in {pieces} images") } else { String::new() };
+fn facts(preview: &Preview, width: usize) -> Vec<Line<'static>> {
     vec![
-        format!("{} → {}", before.0, after.0).into(),
-        format!("{} → {}", human_bytes(before.1), human_bytes(after.1)).dim().into(),
-        format!("~{tokens} tokens{pieces}").dim().into(),
+        fit(&preview.extent, width).into(),
+        preview.bytes.clone().dim().into(),
+        format!("~{} tokens{}", preview.tokens, preview.images).dim().into(),
     ]
 }
 
-fn footer(app: &App, width: u16) -> Option<Line<'static>> {
-    if let Some(route) = app.route.as_ref().ok().filter(|route| route.vision == Some(false)) {
+/// What will be left out of the files, and then the summary.
+fn footer(app: &App, width: u16) -> Vec<Line<'static>> {
+    let mut lines: Vec<_> = handles(app.composer.units())
+        .filter_map(|handle| app.images.get(handle.id)?.preview.as_ref())
+        .flat_map(|preview| &preview.omissions)
+        .flat_map(|omission| hanging("· ".dim(), omission.as_str().dim(), width.into()))
+        .collect();
+    if lines.len() > MAX_OMISSION_LINES {
+        lines.truncate(MAX_OMISSION_LINES - 1);
+        lines.push("  and more, which is listed once it is sent".dim().into());
+    }
+    lines.extend(summary(app, width));
+    lines
+}
+
+fn summary(app: &App, width: u16) -> Option<Line<'static>> {
+    let has_image = handles(app.composer.units()).any(|handle| handle.document.is_none());
+    let blind_route = app.route.as_ref().ok().filter(|route| route.vision == Some(false));
+    if let Some(route) = blind_route.filter(|_| has_image) {
         return Some(
             fit(
                 &format!("! {} does not take images; choose another with /model", route.id()),

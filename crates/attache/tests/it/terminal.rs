@@ -6,12 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 
 use attache_testkit::containers::{SECRET, jpeg_with_exif};
 use attache_testkit::images::{decode, encode, photo, photo_jpeg, png_of_size, small_png};
-use attache_testkit::provider::{Answer, Gate};
+use attache_testkit::provider::{Answer, Gate, Received};
 use attache_testkit::terminal::Terminal;
 use attache_testkit::{contains, eventually};
 use insta::assert_snapshot;
 use serde_json::json;
 
+use crate::samples::{PASSWORD, long_log, notebook};
 use crate::sandbox::Sandbox;
 
 pub(crate) const IDLE: &str = "Enter sends";
@@ -349,23 +350,68 @@ fn a_real_x11_clipboard_is_pasted() {
 }
 
 #[test]
-fn one_key_converts_a_pasted_document_that_was_refused() {
+fn any_dropped_file_is_a_handle_with_its_extent_and_what_is_left_out() {
     let sandbox = Sandbox::new();
-    let path = sandbox.write("report.pdf", crate::convert::pdf(&[crate::convert::page(7)]));
+    sandbox.write("plot.ipynb", notebook());
+    sandbox.write("ci.log", long_log());
+    sandbox.write("after.png", small_png(1));
     let mut terminal = open(&sandbox, &[], &[]);
-    terminal.paste(path.to_str().unwrap()).shows("press Ctrl+O");
-    terminal.press("\x0f").shows("2000");
-    let image = sandbox.write("after.png", small_png(1));
-    terminal.paste(image.to_str().unwrap()).shows("[report.pdf][Image #1]");
+    terminal.paste("plot.ipynb").shows("with 1 picture");
+    terminal.shows("masked");
+    terminal.paste("ci.log after.png").shows("[plot.ipynb][ci.log] [Image #1]");
+    send(&mut terminal, &sandbox, "Read them.");
+    terminal.shows("+ plot.ipynb · notebook, ");
+    terminal.press("/attachments\r").shows("Enter detaches");
+    terminal.shows("│ ci.log · text, ");
+
+    let Received { text, images, .. } = sandbox.provider.take_one();
+    assert!(text.contains("rainfall") && text.contains("step 5000") && !text.contains(PASSWORD));
+    assert!(images.len() == 2 && text.contains("[Image #1: after.png]"), "{text}");
+}
+
+#[test]
+fn a_document_whose_handle_is_deleted_and_restored_still_arrives() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plot.ipynb", notebook());
+    let mut terminal = open(&sandbox, &[], &[]);
+    terminal.paste("plot.ipynb").press(BACKSPACE).press(UNDO);
+    let screen = send(&mut terminal, &sandbox, "Read it.");
+    assert!(!screen.contains('✗'), "{screen}");
+    assert!(sandbox.provider.take_one().text.contains("rainfall"));
+}
+
+#[test]
+fn a_prompt_that_is_being_prepared_can_be_taken_back() {
+    let sandbox = Sandbox::new();
+    // The converter waits for as long as this file exists.
+    let hold = sandbox.write("hold", "");
+    let wait = format!("while [ -e '{}' ]; do sleep 0.1; done", hold.display());
+    sandbox.configure(json!({ "attachment": { "heif_converter": ["sh", "-c", wait] } }));
+    sandbox.write("a.avif", b"\0\0\0\x14ftypavif\0\0\0\0avif");
+    let mut terminal = open(&sandbox, &[], &[]);
+    terminal.press("Look at @a.avif \r").shows("preparing · Esc stops");
+    terminal.press("\x1b").shows("the prompt was not sent");
+    terminal.shows("│ Look at @a.avif");
+    std::fs::remove_file(hold).unwrap();
+    assert_eq!(sandbox.provider.count(), 0);
+}
+
+#[test]
+fn with_conversion_off_one_key_converts_a_document_that_was_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(json!({ "attachment": { "convert": false } }));
+    sandbox.write("report.pdf", crate::convert::pdf(&[crate::convert::page(7)]));
+    let mut terminal = open(&sandbox, &[], &[]);
+    terminal.paste("report.pdf").shows("press Ctrl+O");
+    terminal.press("\x0f").shows("tokens");
     send(&mut terminal, &sandbox, "Read it.");
-    let received = sandbox.provider.take_one();
-    assert!(received.images.len() == 2 && received.text.contains("Page 7"));
-    assert!(received.text.contains("[Image #1: after.png]"), "a page takes no image number");
+    assert!(sandbox.provider.take_one().text.contains("Page 7"));
 }
 
 #[test]
 fn only_remedies_with_a_key_or_command_are_shown() {
     let sandbox = Sandbox::new();
+    sandbox.configure(json!({ "attachment": { "text": { "oversize": "refuse" } } }));
     sandbox.write("a long.txt", "line\n".repeat(3000));
     let mut terminal = open(&sandbox, &[], &[]);
     let screen = terminal.press("Read @\"a long.txt\" \r").shows("text_too_large");
