@@ -35,9 +35,13 @@ impl Ink {
 
     pub(crate) fn is_invisible(self) -> bool {
         let (Some(text), Some(ground)) = (self.text, self.ground) else { return false };
-        let is_close = |(a, b): (&u8, u8)| a.abs_diff(b) <= MAX_UNSEEN_DIFFERENCE;
-        matches!(text, [.., 0]) || text.iter().zip(ground).all(is_close)
+        matches!(text, [.., 0]) || are_alike(text, ground)
     }
+}
+
+/// Whether the eye cannot tell two colours apart.
+pub(crate) fn are_alike<const CHANNELS: usize>(a: [u8; CHANNELS], b: [u8; CHANNELS]) -> bool {
+    a.into_iter().zip(b).all(|(a, b)| a.abs_diff(b) <= MAX_UNSEEN_DIFFERENCE)
 }
 
 fn rgba(colour: &str) -> Option<[u8; 4]> {

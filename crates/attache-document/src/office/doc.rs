@@ -7,12 +7,11 @@ use office_oxide::DocumentFormat;
 use office_oxide::ir::{self, Element, InlineContent, List, Table, VerticalAlign};
 use office_oxide::options::ParseOptions;
 
+use super::docx::{MAX_TABLE_COLUMNS, is_page_number};
 use super::inline::{Emphasis, Inline, Script};
 use super::{gap, options, parse};
 use crate::markdown::Markdown;
 use crate::parsed::Parsed;
-
-const MAX_TABLE_COLUMNS: u32 = 63;
 
 pub(super) fn read(file: &FileBytes) -> Result<Parsed, ParseError> {
     let parsed = parse(file, DocumentFormat::Doc, &options())?;
@@ -81,7 +80,7 @@ fn write_headers_and_footers(sections: &[ir::Section], markdown: &mut Markdown) 
         let footers = [&section.first_page_footer, &section.footer, &section.even_page_footer];
         for (name, parts) in [("Header", headers), ("Footer", footers)] {
             for text in parts.into_iter().flatten().map(|part| flatten(&part.content)) {
-                if !text.is_empty() && written.insert(text.clone()) {
+                if !is_page_number(&text) && written.insert(text.clone()) {
                     markdown.paragraph(&format!("{name}: {text}"));
                 }
             }

@@ -24,7 +24,7 @@ use crate::markdown::Markdown;
 use crate::parsed::Parsed;
 
 /// Word's own limit.
-const MAX_TABLE_COLUMNS: u32 = 63;
+pub(super) const MAX_TABLE_COLUMNS: u32 = 63;
 
 pub(super) fn read(mut package: Package) -> Result<Parsed, ParseError> {
     let mut markdown = Markdown::default();
@@ -50,6 +50,13 @@ pub(super) fn read(mut package: Package) -> Result<Parsed, ParseError> {
     writer.headers_and_footers();
     writer.notes();
     Ok(Parsed::new(DocumentKind::Docx, vec![writer.markdown.finish()]))
+}
+
+/// Whether a header or footer says nothing but the number of the page that was last laid out.
+pub(super) fn is_page_number(text: &str) -> bool {
+    const MAX_DIGITS: usize = 3;
+    let text = text.trim();
+    text.len() <= MAX_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 struct Writer<'a> {
@@ -268,7 +275,7 @@ impl<'a> Writer<'a> {
             }
             let text = self.flatten(&part.content, Ground::Page);
             let line = format!("{}: {text}", if part.is_header { "Header" } else { "Footer" });
-            if !text.is_empty() && written.insert(line.clone()) {
+            if !is_page_number(&text) && written.insert(line.clone()) {
                 self.markdown.paragraph(&line);
             }
             self.write_floats();

@@ -3,15 +3,12 @@
 //! `office_oxide` runs an equation's characters together, so that a half reads as twelve. `anydoc`
 //! knows the notation but takes only whole files, so it is handed a file of one equation.
 
-use std::io::{Cursor, Write};
-
 use anydoc::model::Block;
 use quick_xml::escape::escape;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
 
 use super::xml::{Edits, Element};
 use crate::markdown::Markdown;
+use crate::package::pack;
 
 /// The equations in `element` of `source`, each as `$TeX$` and escaped for use in XML.
 pub(super) fn as_xml_text(element: &Element, source: &str, markdown: &mut Markdown) -> String {
@@ -42,14 +39,10 @@ fn convert(equation: &Element, source: &str) -> Option<String> {
 
 fn word_file(equation: &str) -> Option<Vec<u8>> {
     const SCHEMAS: &str = "http://schemas.openxmlformats.org";
-    let mut file = ZipWriter::new(Cursor::new(Vec::new()));
-    let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-    file.start_file("word/document.xml", stored).ok()?;
     let xml = format!(
         r#"<w:document xmlns:w="{SCHEMAS}/wordprocessingml/2006/main"
             xmlns:m="{SCHEMAS}/officeDocument/2006/math" xmlns:a="{SCHEMAS}/drawingml/2006/main">
             <w:body>{equation}</w:body></w:document>"#
     );
-    file.write_all(xml.as_bytes()).ok()?;
-    Some(file.finish().ok()?.into_inner())
+    pack([("word/document.xml", xml.as_bytes())]).ok()
 }

@@ -7,7 +7,9 @@ mod styles;
 use std::collections::{HashMap, HashSet};
 
 use attache_model::document::{DocumentKind, HiddenKind, ParseError};
+use memchr::memmem;
 use office_oxide::DocumentFormat;
+use office_oxide::core::opc::PartName;
 use office_oxide::xlsx::{
     CellRef, CellValue, HyperlinkTarget, SheetState, Worksheet, XlsxDocument,
 };
@@ -39,8 +41,11 @@ pub(super) fn read(mut package: Package) -> Result<Parsed, ParseError> {
         if tab.state != SheetState::Visible {
             workbook.skip_hidden_sheet();
         } else if let (Some(sheet), Some(part)) = (sheet, part) {
-            let mut cells = Cells::new(folds::read(&mut package, &part)?);
-            let invisible = collect_values(book, sheet, &styles, &mut cells);
+            let source = package.bytes(&part)?;
+            let mut cells = Cells::new(folds::read(&part, &source));
+            let is_calculated = has_text_results(&part, &source);
+            drop(source);
+            let invisible = collect_values(book, sheet, &styles, is_calculated, &mut cells);
             collect_notes(sheet, &people, &mut cells);
             workbook.add(&tab.name, cells, |folds, markdown| {
                 markdown.hide(HiddenKind::InvisibleText, invisible);
@@ -60,11 +65,18 @@ pub(super) fn read(mut package: Package) -> Result<Parsed, ParseError> {
     Ok(workbook.finish(DocumentKind::Xlsx))
 }
 
+/// Whether a formula's empty value is its result, as for `=IF(A1, "", "late")`. A program that does
+/// not calculate leaves values empty too, but marks none as text.
+fn has_text_results(sheet: &PartName, source: &[u8]) -> bool {
+    sheet.extension() == Some("bin") || memmem::find(source, br#" t="str""#).is_some()
+}
+
 /// Gives the number of cells that were left out because their style makes them invisible.
 fn collect_values(
     book: &XlsxDocument,
     sheet: &Worksheet,
     styles: &Styles,
+    is_calculated: bool,
     cells: &mut Cells,
 ) -> usize {
     let links = links(sheet);
@@ -74,7 +86,9 @@ fn collect_values(
         || !sheet.tables.is_empty()
         || !sheet.pivot_tables.is_empty();
     let mut invisible = 0;
-    for cell in sheet.rows.iter().flat_map(|row| &row.cells) {
+    // The library puts a cell that does not state its place one row too low, so its row tells.
+    let rows = sheet.rows.iter().map(|row| (row.index.saturating_sub(1), &row.cells));
+    for (row, cell) in rows.flat_map(|(row, cells)| cells.iter().map(move |cell| (row, cell))) {
         let style = styles.of(cell);
         let mut text = String::new();
         match (&cell.value, style.clock) {
@@ -85,13 +99,16 @@ fn collect_values(
             invisible += usize::from(!matches!(cell.value, CellValue::Empty));
             continue;
         }
-        let CellRef { row, col } = cell.reference;
-        if let Some(link) = links.get(&(row, col)) {
+        if let Some(formula) = cell.formula().filter(|_| text.is_empty() && !is_calculated) {
+            text = format!("={formula}");
+        }
+        let column = cell.reference.col;
+        if let Some(link) = links.get(&(row, column)) {
             let mut linked = Inline::default();
             linked.push(&text, Emphasis::default(), Some(link));
             text = linked.into_markdown();
         }
-        cells.set(row as usize, col as usize, text);
+        cells.set(row as usize, column as usize, text);
     }
     invisible
 }

@@ -9,8 +9,7 @@ use office_oxide::core::xml::unescape_attr_value;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-/// Keeps the walks of a tree within a thread's stack. Office itself nests far less.
-const MAX_DEPTH: usize = 256;
+use crate::xml::check_depth;
 
 /// An element. Names are matched without their prefixes, which differ between writers.
 #[derive(Debug)]
@@ -32,13 +31,9 @@ impl<'a> Element<'a> {
             let event = reader.read_event().map_err(ParseError::damaged)?;
             let span = start..reader.buffer_position() as usize;
             let closed = match event {
-                Event::Start(_) if open.len() == MAX_DEPTH => {
-                    let (limit, unit) =
-                        (MAX_DEPTH as u64, "or more levels of nested XML".to_owned());
-                    return Err(ParseError::TooLarge { actual: limit + 1, limit, unit });
-                }
                 Event::Start(tag) => {
                     open.push(Self { tag, content: "", children: Vec::new(), span });
+                    check_depth(open.len())?;
                     continue;
                 }
                 Event::Empty(tag) => Self { tag, content: "", children: Vec::new(), span },

@@ -7,6 +7,7 @@ mod child;
 mod epub;
 mod mail;
 mod notebook;
+mod office;
 mod opendocument;
 mod pdf;
 mod rtf;

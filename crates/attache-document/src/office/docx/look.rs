@@ -173,11 +173,14 @@ fn with_run(mut look: RunLook, set: &RunProperties, document: &DocxDocument) -> 
 pub(super) fn has_backdrop(package: &mut Package) -> bool {
     stories(package).iter().any(|part| {
         let source = package.xml(part).unwrap_or_default();
-        Element::parse(&source).is_ok_and(|root| holds_backdrop(&root))
+        Element::parse(&source).is_ok_and(|root| holds_backdrop(&root, root.name() != "document"))
     })
 }
 
-fn holds_backdrop(element: &Element) -> bool {
+/// All that floats in a header or footer lies behind the body, but a logo is too small to matter.
+fn holds_backdrop(element: &Element, is_margin: bool) -> bool {
+    /// Five centimetres, in Office's units.
+    const MAX_LOGO_HEIGHT: u64 = 1_800_000;
     let is_coloured = |element: &Element, attribute| {
         let colour = element.attribute(attribute).and_then(|hex| colour::from_hex(&hex));
         colour.is_some_and(|colour| !colour::are_alike(colour, colour::WHITE))
@@ -187,12 +190,15 @@ fn holds_backdrop(element: &Element) -> bool {
         "tblPr" | "tblPrEx" => {
             element.child("shd").is_some_and(|shading| is_coloured(shading, "fill"))
         }
-        "anchor" => element.is_set("behindDoc"),
+        "anchor" => {
+            let height = element.child("extent").and_then(|extent| extent.number("cy"));
+            element.is_set("behindDoc") || is_margin && height > Some(MAX_LOGO_HEIGHT)
+        }
         // A watermark of words is too faint to show white text.
         "shape" | "rect" | "roundrect" | "group" if element.child("textpath").is_none() => {
             element.attribute("style").is_some_and(|style| style.contains("z-index:-"))
         }
         _ => false,
     };
-    is_backdrop || element.children.iter().any(holds_backdrop)
+    is_backdrop || element.children.iter().any(|child| holds_backdrop(child, is_margin))
 }

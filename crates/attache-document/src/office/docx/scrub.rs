@@ -5,13 +5,14 @@ use attache_model::document::{HiddenKind, ParseError};
 use memchr::memmem;
 use office_oxide::core::opc::PartName;
 
+use super::MAX_TABLE_COLUMNS;
 use crate::markdown::Markdown;
 use crate::office::package::Package;
 use crate::office::xml::{Edits, Element};
 use crate::office::{equation, gap};
 
 /// A part with none of these needs no edit, and is spared a second parse.
-const SIGNS: [&str; 11] = [
+const SIGNS: [&str; 12] = [
     ":del ",
     ":del>",
     ":del/",
@@ -21,6 +22,7 @@ const SIGNS: [&str; 11] = [
     ":oMath",
     ":OLEObject",
     ":Choice",
+    ":gridBefore",
     ":pict",
     " hidden=",
 ];
@@ -73,8 +75,18 @@ impl Scrubber<'_> {
                 self.markdown.gap(gap::EMBEDDED_OBJECT);
                 self.edits.remove(element);
             }
+            "trPr" => self.fill_late_start(element),
             "AlternateContent" => self.alternatives(element),
             _ => element.children.iter().for_each(|child| self.visit(child)),
+        }
+    }
+
+    /// Gives a row that starts late the empty cells that keep its own under their headings.
+    fn fill_late_start(&mut self, row_properties: &Element) {
+        let skipped = row_properties.child("gridBefore").and_then(|it| it.number::<u32>("val"));
+        if let Some(skipped) = skipped {
+            let cells = "<w:tc><w:p></w:p></w:tc>".repeat(skipped.min(MAX_TABLE_COLUMNS) as usize);
+            self.edits.replace(row_properties, cells);
         }
     }
 

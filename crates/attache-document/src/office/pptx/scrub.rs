@@ -115,7 +115,8 @@ impl Scrubber<'_> {
     fn shape(&mut self, shape: &Element, visible: Option<Area>, is_in_group: bool) -> bool {
         let identity = shape.children.first().and_then(|properties| properties.child("cNvPr"));
         let is_hidden = identity.is_some_and(|identity| identity.is_set("hidden"));
-        let is_off_slide = visible.zip(Area::of_shape(shape)).is_some_and(|(a, b)| !a.touches(b));
+        let area = identity.and(Area::of_shape(shape));
+        let is_off_slide = visible.zip(area).is_some_and(|(a, b)| !a.touches(b));
         if is_hidden || is_off_slide {
             let kind = if is_hidden { HiddenKind::Shape } else { HiddenKind::OffPage };
             self.slide.markdown.hide(kind, 1);

@@ -1,18 +1,15 @@
 //! Finds a sheet's hidden rows and columns, which the library does not report.
 
-use attache_model::document::ParseError;
 use memchr::memmem;
 use office_oxide::core::opc::PartName;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::office::package::Package;
 use crate::office::sheet::Folds;
 use crate::office::xml::{attribute, is_set};
 
-pub(super) fn read(package: &mut Package, sheet: &PartName) -> Result<Folds, ParseError> {
-    let source = package.bytes(sheet)?;
-    Ok(if sheet.extension() == Some("bin") { from_records(&source) } else { from_xml(&source) })
+pub(super) fn read(sheet: &PartName, source: &[u8]) -> Folds {
+    if sheet.extension() == Some("bin") { from_records(source) } else { from_xml(source) }
 }
 
 fn from_xml(source: &[u8]) -> Folds {
