@@ -104,7 +104,9 @@ impl<'a> Package<'a> {
     }
 
     pub(super) fn theme(&mut self, of: &PartName) -> Option<Theme> {
-        Theme::parse(self.related_xml(of, "theme")?.as_bytes()).ok()
+        let source = self.related_xml(of, "theme")?;
+        // The library panics on a colour that is not ASCII.
+        std::panic::catch_unwind(|| Theme::parse(source.as_bytes()).ok()).ok()?
     }
 
     /// Has [`Self::parse`] see `xml` in place of `part`.

@@ -141,3 +141,11 @@ fn a_binary_workbook_hides_its_rows_and_columns_too() {
     assert_eq!(sheet.text, "|  | A |\n|---|---|\n| 1 | 7 |\n");
     assert_eq!(sheet.hidden.to_string(), "1 hidden row, 1 hidden column");
 }
+
+#[test]
+fn a_garbled_theme_costs_no_cells() {
+    let colours = r#"<a:themeElements><a:clrScheme name="">
+        <a:dk1><a:srgbClr val="aé€"/></a:dk1></a:clrScheme></a:themeElements>"#;
+    let package = one_row("<c><v>1</v></c>").xml("xl/theme/theme1.xml", "a:theme", colours);
+    assert_eq!(last_line(package.link(MAIN, "theme", "theme", "xl/theme/theme1.xml")), "| 1 | 1 |");
+}
