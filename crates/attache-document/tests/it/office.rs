@@ -1,5 +1,7 @@
 //! Word, PowerPoint and Excel files.
 
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
 mod compound;
 mod package;
 mod sheets;
