@@ -11,6 +11,7 @@ use self::prose::{Measure, Style};
 use self::row::{Item, Row};
 use super::scene::Scene;
 use super::spans::Spans;
+use crate::markdown::Markdown;
 
 pub(super) struct Layout {
     pub markdown: String,
@@ -28,7 +29,7 @@ pub(super) fn arrange(spans: &Spans, scene: &Scene) -> Layout {
     let columns = columns::split(items.collect());
 
     let mut is_in_doubt = spans.has_right_to_left || ruled.has_other_grid || columns.is_in_doubt;
-    let mut blocks = Vec::new();
+    let mut out = Markdown::default();
     for rows in &columns.in_order {
         let measure = Measure::of(rows);
         let mut prose_start = 0;
@@ -43,16 +44,16 @@ pub(super) fn arrange(spans: &Spans, scene: &Scene) -> Layout {
                 index += 1;
                 continue;
             };
-            blocks.extend(prose::blocks(&rows[prose_start..index], &style, measure));
-            blocks.push(table.markdown());
+            prose::write(&rows[prose_start..index], &style, measure, &mut out);
+            out.table(&table.rows);
             is_in_doubt |= table.is_in_doubt();
             index += length;
             prose_start = index;
         }
-        blocks.extend(prose::blocks(&rows[prose_start..], &style, measure));
+        prose::write(&rows[prose_start..], &style, measure, &mut out);
     }
-    blocks.extend(turned.iter().map(|span| span.text.clone()));
-    Layout { markdown: blocks.join("\n\n"), is_in_doubt }
+    turned.iter().for_each(|span| out.paragraph(&span.text));
+    Layout { markdown: out.finish().section.text, is_in_doubt }
 }
 
 /// The words of some spans, in reading order, as one line.

@@ -86,6 +86,18 @@ impl Picture {
         f32::from(ranges.max().unwrap_or(0)) / 255.0
     }
 
+    /// The share of an area of the page that is within `tolerance` of `colour` in every channel.
+    pub(super) fn share_of(&self, colour: Rgb, tolerance: f32, area: Rect) -> f32 {
+        let pixels = || self.rows(area).flat_map(|row| &self.pixels[row]);
+        let is_alike = |pixel: &&[u8; 3]| {
+            pixel
+                .iter()
+                .zip(colour)
+                .all(|(&has, wanted)| (f32::from(has) / 255.0 - wanted).abs() < tolerance)
+        };
+        pixels().filter(is_alike).count() as f32 / pixels().count().max(1) as f32
+    }
+
     /// Whether it looks like print on paper, and not like a photo.
     pub(super) fn is_mostly_one_shade(&self) -> bool {
         let mut counts = [0_usize; 16];

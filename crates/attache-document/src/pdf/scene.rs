@@ -6,6 +6,9 @@ use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{FillRule, LumaData};
 use hayro::kurbo::{Affine, BezPath, Line, PathEl, Point, Rect, Shape};
 
+/// More rules than this make a drawing, which would be slow to search for every gap in its text.
+const MAX_TABLE_RULES: usize = 10_000;
+
 /// Red, green and blue, each from 0 to 1.
 pub(super) type Rgb = [f32; 3];
 
@@ -35,7 +38,20 @@ impl Scene {
 
     pub(super) fn has_rule_between(&self, from: Point, to: Point) -> bool {
         let path = Rect::from_points(from, to);
-        self.rules.iter().any(|rule| Rect::from_points(rule.p0, rule.p1).overlaps(path))
+        self.rules_in_text().any(|rule| Rect::from_points(rule.p0, rule.p1).overlaps(path))
+    }
+
+    /// TeX draws an underscore as a short rule on the baseline.
+    pub(super) fn has_underscore_between(&self, glyph: &Glyph, next: &Glyph) -> bool {
+        let size = glyph.size();
+        let gap = Rect::from_points(glyph.end(), next.origin()).inflate(0.0, 0.08 * size);
+        self.rules_in_text().any(|rule| {
+            gap.contains(rule.p0) && gap.contains(rule.p1) && rule.length() > 0.2 * size
+        })
+    }
+
+    fn rules_in_text(&self) -> impl Iterator<Item = &Line> {
+        self.rules.iter().take(MAX_TABLE_RULES)
     }
 
     /// What a viewer would show of these glyphs, and the text or the picture lacks.

@@ -184,7 +184,10 @@ impl<'g> Run<'g> {
         let is_script = is_shifted && glyph.size() < MAX_SCRIPT_SIZE * size;
         self.set_script(is_script.then_some(if rise > 0.0 { '^' } else { '_' }));
         let follows_note_mark = is_shifted && base.size() < MAX_SCRIPT_SIZE * size;
-        if gap > WORD_GAP || follows_note_mark || has_space && (gap > 0.03 || glyph.is_ocr()) {
+        if gap > WORD_GAP && !has_space && scene.has_underscore_between(last, glyph) {
+            self.pieces.push(Piece::Letter('_'));
+        } else if gap > WORD_GAP || follows_note_mark || has_space && (gap > 0.03 || glyph.is_ocr())
+        {
             self.pieces.push(Piece::Letter(' '));
         }
         self.pieces.push(Piece::Glyph(glyph));

@@ -17,6 +17,8 @@ const PAPER: Rgb = [1.0; 3];
 const MIN_CONTRAST: f32 = 0.06;
 /// The same for print in a scan, which must stand out from its noise too.
 const MIN_SCAN_CONTRAST: f32 = 0.15;
+/// Even heavy type inks no more of a word's middle than this.
+const MAX_INK_SHARE: f32 = 0.75;
 /// In points, on a page of ordinary size.
 const MIN_SIZE: f64 = 1.5;
 const ORDINARY_PAGE_SIDE: f64 = 800.0;
@@ -206,10 +208,9 @@ fn settle_by_picture(glyphs: &[Glyph], verdicts: &mut [Verdict], draw: impl FnOn
             .iter()
             .any(|glyph| glyph.first_letter().is_alphanumeric() || glyph.letters.is_none())
         {
-            let contrast = picture.contrast_in(core_of(word));
             is_seen = match verdict {
-                Verdict::Unsure => contrast >= MIN_CONTRAST || word.iter().any(|it| it.lacks_shape),
-                _ => contrast >= MIN_SCAN_CONTRAST && *is_print,
+                Verdict::Unsure => stands_out(word, &picture),
+                _ => picture.contrast_in(core_of(word)) >= MIN_SCAN_CONTRAST && *is_print,
             };
         }
         if verdict == Verdict::UnderScan {
@@ -225,6 +226,15 @@ fn settle_by_picture(glyphs: &[Glyph], verdicts: &mut [Verdict], draw: impl FnOn
     if matches * 4 < under_scan.len() * 3 {
         under_scan.into_iter().for_each(|index| verdicts[index] = COVERED);
     }
+}
+
+fn stands_out(word: &[Glyph], picture: &Picture) -> bool {
+    let core = core_of(word);
+    // Other print at its place gives contrast too, so its ground must differ from its own ink.
+    let is_ground = |ink| picture.share_of(ink, MIN_CONTRAST, core) > MAX_INK_SHARE;
+    let blends_in = word.len() > 2 && word[0].ink.colour.is_some_and(is_ground);
+    let has_contrast = picture.contrast_in(core) >= MIN_CONTRAST;
+    !blends_in && (has_contrast || word.iter().any(|glyph| glyph.lacks_shape))
 }
 
 fn is_same_word(glyph: &Glyph, next: &Glyph) -> bool {

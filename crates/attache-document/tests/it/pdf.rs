@@ -81,15 +81,18 @@ impl Pdf {
     }
 
     fn open(&self) -> Box<dyn Document> {
-        open("test.pdf", &self.bytes()).unwrap()
+        open("test.pdf", &self.bytes()).expect("the test file is readable")
     }
 
     fn first_page(&self) -> Section {
-        self.open().read(1..=1, usize::MAX).unwrap().remove(0)
+        self.open().read(1..=1, usize::MAX).expect("the test file is readable").remove(0)
     }
 
     fn picture(&self) -> Vec<u8> {
-        self.open().draw(&[FigureId { section: 1, index: 0 }]).remove(0).unwrap()
+        self.open()
+            .draw(&[FigureId { section: 1, index: 0 }])
+            .remove(0)
+            .expect("the test file is readable")
     }
 }
 
@@ -124,8 +127,10 @@ fn scan() -> String {
 
 /// The red, green and blue of a PNG of the page, at a place in points.
 fn colour_at(picture: &[u8], x: usize, y: usize) -> [u8; 3] {
-    let mut reader = png::Decoder::new(std::io::Cursor::new(picture)).read_info().unwrap();
-    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-    let width = reader.next_frame(&mut pixels).unwrap().width as usize;
+    let mut reader = png::Decoder::new(std::io::Cursor::new(picture))
+        .read_info()
+        .expect("the test file is readable");
+    let mut pixels = vec![0; reader.output_buffer_size().expect("the test file is readable")];
+    let width = reader.next_frame(&mut pixels).expect("the test file is readable").width as usize;
     pixels.as_chunks().0[(300 - y) * width / 400 * width + x * width / 400]
 }

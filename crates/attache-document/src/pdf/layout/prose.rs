@@ -1,6 +1,7 @@
 //! Writes a column's rows as headings, paragraphs, lists and code.
 
-use super::row::{Row, is_bullet, is_list_marker};
+use super::row::{Row, find_leader, is_bullet, is_list_marker};
+use crate::markdown::Markdown;
 use crate::pdf::letters::is_unspaced;
 use crate::pdf::spans::Span;
 
@@ -70,7 +71,7 @@ impl Measure {
     }
 }
 
-pub(super) fn blocks(rows: &[Row<'_>], style: &Style, measure: Measure) -> Vec<String> {
+pub(super) fn write(rows: &[Row<'_>], style: &Style, measure: Measure, out: &mut Markdown) {
     let Measure { usual_pitch, right_edge } = measure;
     let is_same_block = |above: &Row<'_>, row: &Row<'_>| {
         if above.is_code() && row.is_code() {
@@ -83,17 +84,17 @@ pub(super) fn blocks(rows: &[Row<'_>], style: &Style, measure: Measure) -> Vec<S
         let is_near = pitch(above, row) < MAX_PITCH * usual_pitch;
         is_same_size && is_near && above.is_code() == row.is_code() && !follows_bold_line
     };
-    let write = |block: &[Row<'_>]| {
+    for block in rows.chunk_by(is_same_block) {
         if block.len() > 1 && block[0].is_code() {
-            return code(block);
+            out.code("", &code(block));
+            continue;
         }
         let text = paragraph(block, right_edge);
         match style.heading_level(block, &text) {
-            Some(level) => format!("{} {}", "#".repeat(level), text.replace('\n', " ")),
-            None => text,
+            Some(level) => out.heading(level, &text),
+            None => out.paragraph(&text),
         }
-    };
-    rows.chunk_by(is_same_block).map(write).collect()
+    }
 }
 
 /// The distance between two baselines, as a share of the font's size.
@@ -176,7 +177,7 @@ fn tidy(mut line: String) -> String {
     if let Some(item) = line.strip_prefix(is_bullet) {
         line = format!("- {}", item.trim_start());
     }
-    while let Some(start) = line.find(".....").or_else(|| line.find(". . . . .")) {
+    while let Some(start) = find_leader(&line) {
         let after = line[start..].trim_start_matches(['.', ' ']);
         line = format!("{}{LEADER}{after}", line[..start].trim_end());
     }
@@ -201,5 +202,5 @@ fn code(rows: &[Row<'_>]) -> String {
         }
         text.extend([&line, "\n"]);
     }
-    format!("```\n{text}```")
+    text
 }

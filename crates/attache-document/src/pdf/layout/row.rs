@@ -107,6 +107,11 @@ pub(super) fn is_number(text: &str) -> bool {
     digits > text.chars().filter(|letter| letter.is_alphabetic()).count()
 }
 
+/// Where the dots that lead to a page number start.
+pub(super) fn find_leader(text: &str) -> Option<usize> {
+    text.find(".....").or_else(|| text.find(". . . . ."))
+}
+
 pub(super) fn is_bullet(letter: char) -> bool {
     "•◦▪▫■●○‣∙·►➢❖".contains(letter)
 }

@@ -1,4 +1,4 @@
-//! A table's cells, as Markdown.
+//! A table's cells, and how far to trust them.
 
 use hayro::kurbo::Rect;
 
@@ -8,7 +8,7 @@ const MAX_CELL_BYTES: usize = 600;
 pub(super) struct Table {
     pub bounds: Rect,
     /// Every row has a cell for every column.
-    rows: Vec<Vec<String>>,
+    pub rows: Vec<Vec<String>>,
 }
 
 impl Table {
@@ -42,17 +42,5 @@ impl Table {
 
     fn cells(&self) -> impl Iterator<Item = &String> {
         self.rows.iter().flatten()
-    }
-
-    pub(super) fn markdown(&self) -> String {
-        let line = |row: &Vec<String>| {
-            let cells: Vec<_> = row.iter().map(|cell| cell.replace('|', "\\|")).collect();
-            format!("|{}|", cells.join("|"))
-        };
-        let mut lines: Vec<_> = self.rows.iter().map(line).collect();
-        if let Some(header) = self.rows.first() {
-            lines.insert(1, format!("|{}", "---|".repeat(header.len())));
-        }
-        lines.join("\n")
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::row::{Row, is_list_marker};
+use super::row::{Row, find_leader, is_list_marker};
 use super::table::Table;
 use crate::pdf::spans::Span;
 
@@ -47,10 +47,12 @@ pub(super) fn table_at_start(rows: &[Row<'_>]) -> Option<(Table, usize)> {
     table.is_plausible().then_some((table, length))
 }
 
-/// Whether it has parts that lie apart, and is not an item of a list.
+/// Whether it has parts that lie apart, and is not an item of a list or of a table of contents.
 fn has_cells(row: &Row<'_>) -> bool {
     let is_item = row.spans().next().is_some_and(|span| is_list_marker(&span.text));
-    row.items.len() > 1 && with_row(&[], row).len() > 1 + usize::from(is_item)
+    row.items.len() > 1
+        && !row.spans().any(|span| find_leader(&span.text).is_some())
+        && with_row(&[], row).len() > 1 + usize::from(is_item)
 }
 
 fn overlaps(column: &Range<f64>, span: &Span) -> bool {

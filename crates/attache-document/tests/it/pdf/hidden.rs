@@ -76,6 +76,12 @@ fn text_that_leaves_no_trace_is_left_out() {
 }
 
 #[test]
+fn white_text_on_a_white_image_is_not_saved_by_what_is_drawn_across_it() {
+    let ground = image([45, 195, 100, 16], [2, 2], |_, _| 255);
+    assert_hides(&format!("{ground} 1 g {} 0.5 w 45 204 m 150 204 l S", secret()), InvisibleText);
+}
+
+#[test]
 fn text_beyond_the_page_or_its_crop_is_left_out() {
     assert_hides(&text(50, 900, "SECRET"), OffPage);
     let cropped = Pdf::default().page(&secret(), "/CropBox[0 0 400 150]").first_page();

@@ -22,7 +22,10 @@ fn a_table_keeps_its_empty_cells_with_or_without_rules() {
     let upright = [15, 75, 135, 195].map(|x| format!("{x} 217 m {x} 262 l S ")).concat();
     for content in [format!("{words}{level}{upright}"), words] {
         let page = Pdf::of(&content).first_page();
-        assert_eq!(page.text, "|Part|Jan|Feb|\n|---|---|---|\n|Bolts||30|\n|Nuts|25||");
+        assert_eq!(
+            page.text,
+            "| Part | Jan | Feb |\n|---|---|---|\n| Bolts |  | 30 |\n| Nuts | 25 |  |"
+        );
         assert!(page.figures[0].is_needed);
     }
 }
@@ -32,7 +35,7 @@ fn a_ruled_cell_holds_all_its_lines() {
     let words = cells(&[["Name", "Use"], ["Pump", "Moves the"], ["", "water"]], 90);
     let grid = "15 217 180 45 re S 15 247 180 0.5 re f 105 217 0.5 45 re f";
     let page = Pdf::of(&(words + grid)).first_page();
-    assert_eq!(page.text, "|Name|Use|\n|---|---|\n|Pump|Moves the water|");
+    assert_eq!(page.text, "| Name | Use |\n|---|---|\n| Pump | Moves the water |");
     assert!(!page.figures[0].is_needed);
 }
 
@@ -80,6 +83,14 @@ fn code_keeps_its_lines_and_indentation() {
 fn a_power_does_not_run_into_its_number() {
     let content = "BT /F 12 Tf 20 250 Td (10) Tj /F 8 Tf 5 Ts (23) Tj /F 12 Tf 0 Ts ( atoms) Tj ET";
     assert_eq!(markdown(content), "10^{23} atoms");
+}
+
+#[test]
+fn an_underscore_that_is_drawn_as_a_rule_is_a_letter() {
+    assert_eq!(
+        markdown(&(text(20, 250, "max") + "43 250 4 0.4 re f " + &text(48, 250, "size"))),
+        "max_size"
+    );
 }
 
 #[test]
