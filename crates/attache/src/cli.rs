@@ -1,6 +1,7 @@
 //! The command line.
 
 mod files;
+mod reading;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -8,12 +9,14 @@ use std::path::PathBuf;
 use attache_engine::{DEFAULT_GRACE, SessionId};
 use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+pub(crate) use self::reading::ReadingArgs;
+
 const EXAMPLES: &str = "\
 Examples:
   attache                                   open the client, then paste or drop an image
   attache run \"Explain the evidence\" -f screenshot.png -f notes.txt
   attache run -c \"Compare it with @src/main.rs:20-60\"
-  cargo test 2>&1 | attache run \"Why does this fail?\" --tail
+  cargo test 2>&1 | attache run \"Why does this fail?\"
   attache pack -f photo.jpg --out seen/     see what a model would get; needs no key
 
 Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 the provider failed and a retry may work.";
@@ -105,7 +108,7 @@ pub(crate) struct Target {
 pub(crate) struct PromptArgs {
     /// What to ask; @path mentions attach project files
     pub prompt: Vec<String>,
-    /// Attach a path, PATH:20-60, DIR/, or a file: or data: URL, and any existing files that follow
+    /// Attach a path, PATH:20-60 (lines or pages), DIR/, or a file: or data: URL, and any existing files that follow
     #[arg(short, long = "file", value_name = "FILE", num_args = 1..)]
     pub files: Vec<OsString>,
     #[command(flatten)]
@@ -116,15 +119,11 @@ pub(crate) struct PromptArgs {
     /// Print one JSON event a line
     #[arg(long)]
     pub json: bool,
-    /// Convert PDF, HEIC, AVIF, BMP and TIFF files, rather than refuse them
-    #[arg(long)]
-    pub convert: bool,
-    /// Keep the end of text that is too long, rather than refuse it
+    #[command(flatten)]
+    pub reading: ReadingArgs,
+    /// Send only the end of text that is too long
     #[arg(long)]
     pub tail: bool,
-    /// Attach the files you name even if they may hold secrets
-    #[arg(long)]
-    pub allow_denied: bool,
     /// Treat @ in the prompt as plain text
     #[arg(long)]
     pub no_mentions: bool,
@@ -158,7 +157,7 @@ pub(crate) struct AdmitArgs {
     /// Also write each object into this folder, named by its digest
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// Convert PDF, HEIC, AVIF, BMP and TIFF files, rather than refuse them
+    /// Convert documents and unusual images even if attachment.convert is false
     #[arg(long)]
     pub convert: bool,
     /// Print one JSON line for each input

@@ -86,13 +86,3 @@ fn drive<T>(mut builder: Builder, work: impl Future<Output = Result<T>>) -> Resu
     runtime.shutdown_timeout(Duration::from_millis(200));
     result
 }
-
-/// A bar on standard error, which shows only on a terminal and only for a batch.
-fn progress_bar(items: usize) -> indicatif::ProgressBar {
-    const MIN_ITEMS: usize = 4;
-    if items < MIN_ITEMS {
-        indicatif::ProgressBar::hidden()
-    } else {
-        indicatif::ProgressBar::new(items as u64)
-    }
-}

@@ -4,6 +4,7 @@ mod commands;
 mod document;
 mod environment;
 mod file;
+mod guard;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,10 +12,12 @@ use std::sync::Arc;
 use attache_content::{Code, Project, Report};
 use attache_engine::{ProjectSettings, Settings};
 use attache_wire::Catalogue;
+use encoding_rs::Encoding;
 
 use self::document::Document;
 use self::environment::Locations;
-use self::file::{ConfigFile, Owner};
+use self::file::ConfigFile;
+use self::guard::Owner;
 use crate::output::{Result, io_failure};
 use crate::parser;
 
@@ -70,6 +73,14 @@ pub(crate) fn data_folder() -> Result<PathBuf> {
 /// The JSON Schema of a configuration file.
 pub(crate) fn schema() -> String {
     serde_json::to_string_pretty(&schemars::schema_for!(ConfigFile)).expect("a schema is JSON")
+}
+
+/// The encoding with one of the labels that browsers know.
+pub(crate) fn encoding_named(label: &str) -> std::result::Result<&'static Encoding, String> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        "it is not the label of an encoding, as windows-1252, shift_jis, gbk and utf-16le are"
+            .to_owned()
+    })
 }
 
 fn project_settings(

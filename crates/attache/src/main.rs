@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod config;
 mod logging;
+mod meter;
 mod output;
 mod parser;
 mod remedies;

@@ -1,7 +1,7 @@
 //! Everything that is printed goes through here, so no text can send the terminal an escape.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::process::ExitCode;
 
 use attache_content::{Code, Notice, Report, printable};
@@ -9,14 +9,45 @@ use serde::Serialize;
 
 pub(crate) type Result<T = ExitCode> = std::result::Result<T, Report>;
 
+/// Standard output, which notes when its reader has gone.
+struct Stdout {
+    lock: StdoutLock<'static>,
+    is_closed: bool,
+}
+
+impl Stdout {
+    fn note<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+        result.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.lock.write(bytes);
+        self.note(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let flushed = self.lock.flush();
+        self.note(flushed)
+    }
+}
+
+/// Lends standard output to `write`. It is no failure if a reader such as `head` has seen all it
+/// wants, and `write` stops there.
+pub(crate) fn stream(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(Stdout { lock: io::stdout().lock(), is_closed: false });
+    let written = write(&mut out).and_then(|()| out.flush().map_err(cannot_print));
+    if out.get_ref().is_closed { Ok(()) } else { written }
+}
+
+pub(crate) fn cannot_print(error: io::Error) -> Report {
+    io_failure("write to standard output", &error)
+}
+
 /// Writes to standard output at once.
 pub(crate) fn bytes(bytes: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        // A reader such as `head` has seen all it wants. The work is still finished and recorded.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.map_err(|error| io_failure("write to standard output", &error)),
-    }
+    stream(|out| out.write_all(bytes).map_err(cannot_print))
 }
 
 pub(crate) fn text(text: &str) -> Result<()> {
@@ -72,6 +103,11 @@ pub(crate) fn io_failure(action: impl Display, error: &io::Error) -> Report {
         format!("cannot {action}: {}", error.kind()),
         "check the path, its permissions and the free space",
     )
+}
+
+/// Such as `1 picture` or `2 pictures`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Lays rows out in columns.

@@ -1,5 +1,7 @@
 //! How each remedy is performed from the command line.
 
+use std::borrow::Cow;
+
 use attache_content::{Remedy, Report};
 
 /// The report with its hint in terms of flags and sub-commands.
@@ -7,11 +9,19 @@ pub(crate) fn worded(report: Report) -> Report {
     report.worded_by(|remedy| Some(word(remedy)))
 }
 
+/// The word as a shell would take it.
+pub(crate) fn quoted(word: &str) -> Cow<'_, str> {
+    shlex::try_quote(word).unwrap_or(word.into())
+}
+
 fn word(remedy: &Remedy) -> String {
     match remedy {
         Remedy::Convert { .. } => "pass --convert to have it converted".to_owned(),
-        Remedy::ChooseRange { attachment, first, last, .. } => {
-            format!("attach a range such as {attachment}:{first}-{last}")
+        Remedy::ChooseRange { attachment, unit, first, last } => {
+            format!("attach a range of {unit}, such as {}", quoted(&format!("{attachment}:{first}-{last}")))
+        }
+        Remedy::NameEncoding { .. } => {
+            "name its encoding, as with --encoding windows-1252".to_owned()
         }
         Remedy::KeepEnd { .. } => "keep its end with --tail".to_owned(),
         Remedy::AllowDenied { .. } => "pass --allow-denied".to_owned(),
@@ -34,7 +44,7 @@ fn word(remedy: &Remedy) -> String {
             format!("run `attache session delete {session}` first to replace it")
         }
         Remedy::ChooseSession => "see `attache session list`".to_owned(),
-        Remedy::Advice { .. } | Remedy::AttachAgain { .. } | Remedy::NameEncoding { .. } | Remedy::Retry => {
+        Remedy::Advice { .. } | Remedy::AttachAgain { .. } | Remedy::Retry => {
             remedy.to_string()
         }
     }

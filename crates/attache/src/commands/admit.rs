@@ -11,6 +11,7 @@ use attache_engine::Engine;
 use serde::Serialize;
 
 use crate::cli::AdmitArgs;
+use crate::meter::Meter;
 use crate::output::{self, Result};
 
 /// One line of `--json`.
@@ -32,9 +33,10 @@ pub(super) fn admit(engine: &Engine, args: &AdmitArgs) -> Result {
         convert: args.convert.then_some(true),
         ..Options::default()
     });
+    let meter = Meter::start(args.files.len());
+    let admitter = meter.watch(admitter);
     let attachments = args.files.iter().map(|file| Attachment::from_argument(file)).collect();
     let mut sources = args.files.iter().map(|file| file.to_string_lossy());
-    let bar = super::progress_bar(args.files.len());
     let mut status = ExitCode::SUCCESS;
 
     let stopped = admitter.admit_each(attachments, |admitted| {
@@ -46,11 +48,10 @@ pub(super) fn admit(engine: &Engine, args: &AdmitArgs) -> Result {
         if kept.is_err() {
             status = ExitCode::FAILURE;
         }
-        bar.inc(1);
-        bar.suspend(|| print(&source, &kept, args.json))
+        meter
+            .suspend(|| print(&source, &kept, args.json))
             .map_or_else(ControlFlow::Break, ControlFlow::Continue)
     });
-    bar.finish_and_clear();
     stopped.break_value().map_or(Ok(status), Err)
 }
 

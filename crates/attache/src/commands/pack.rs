@@ -38,13 +38,11 @@ pub(super) fn pack(engine: &Engine, args: &PromptArgs, out: Option<&Path>) -> Re
 }
 
 fn row(index: u32, part: &Part, request: &Assembled, keeps_alpha: bool) -> Option<[String; 5]> {
+    let is_of_part = |sent: &&SentImage| sent.is_current && sent.position.part == index;
+    let sent: Vec<_> = request.images.iter().filter(is_of_part).collect();
+    let picture_tokens: u64 = sent.iter().map(|sent| sent.tokens).sum();
     let (before, after, done, tokens) = match part {
         Part::Image(image) => {
-            let sent: Vec<_> = request
-                .images
-                .iter()
-                .filter(|sent| sent.is_current && sent.position.part == index)
-                .collect();
             let first = sent.first()?;
             let bytes = sent.iter().map(|sent| sent.bytes.len() as u64).sum();
             let mut done = image.steps();
@@ -60,7 +58,17 @@ fn row(index: u32, part: &Part, request: &Assembled, keeps_alpha: bool) -> Optio
                 format!("{} {}", image.origin.size, human_bytes(image.origin.bytes)),
                 format!("{} {} {}", first.size, first.format, human_bytes(bytes)),
                 done.join(", "),
-                sent.iter().map(|sent| sent.tokens).sum(),
+                picture_tokens,
+            )
+        }
+        Part::Document(document) => {
+            let bytes = document.view.text().len() as u64;
+            let pictures = output::counted(sent.len(), "picture");
+            (
+                format!("{} {}", document.kind, human_bytes(document.source_bytes)),
+                format!("text {}, {pictures}", human_bytes(bytes)),
+                document.view.extent.clone(),
+                text_tokens(bytes) + picture_tokens,
             )
         }
         Part::File(file) => {

@@ -8,6 +8,7 @@ use attache_content::{Admitter, Attachment, Options, Oversize, Source};
 use attache_engine::{Engine, Session, Submission};
 
 use crate::cli::{PromptArgs, Target};
+use crate::meter::Meter;
 use crate::output::{self, Result};
 
 /// A pipe that is silent for this long may be one that nobody will ever close.
@@ -29,10 +30,8 @@ pub(super) fn submission(
     let workspace = engine.workspace(session)?;
     let admitter = workspace.admitter.clone().with(Options {
         oversize: if args.tail { Oversize::KeepEnd } else { Oversize::default() },
-        allow_denied: args.allow_denied,
         no_mentions: args.no_mentions,
-        convert: args.convert.then_some(true),
-        ..Options::default()
+        ..args.reading.options()
     });
     let command = args.command.as_deref().map(|name| workspace.command(name)).transpose()?;
     let mut files: Vec<_> = args.files.iter().map(|file| Attachment::from_argument(file)).collect();
@@ -40,17 +39,13 @@ pub(super) fn submission(
         files.extend(piped(&admitter)?);
     }
 
-    let bar = super::progress_bar(files.len());
-    let admitter = admitter.on_progress({
-        let bar = bar.clone();
-        move || bar.inc(1)
-    });
+    let meter = Meter::start(files.len());
+    let admitter = meter.watch(admitter);
     let text = args.prompt.join(" ");
     let prompt = match command {
         Some(command) => command.prompt(&admitter, &text, files),
         None => admitter.prompt(&text, files).map_err(Into::into),
     };
-    bar.finish_and_clear();
     Ok(Submission {
         model: args.target.model.clone(),
         tools: !args.no_tools,

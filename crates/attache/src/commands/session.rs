@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufWriter, stdin, stdout};
+use std::io::stdin;
 use std::path::Path;
 use std::time::Duration;
 
-use attache_content::{Entry, Message, Part, Position};
+use attache_content::{DocumentPart, Entry, Message, Part, Position};
 use attache_engine::{
     DEFAULT_GRACE, Detach, Engine, ExportContents, Outcome, Session, SessionId, SessionQuery,
     Status,
@@ -32,7 +32,7 @@ pub(super) fn session(engine: &Engine, command: SessionCommand) -> Result<()> {
                 (_, true) => ExportContents::Originals,
                 _ => ExportContents::Visible,
             };
-            Ok(engine.export(&id, contents, &mut BufWriter::new(stdout().lock()))?)
+            output::stream(|out| Ok(engine.export(&id, contents, out)?))
         }
         SessionCommand::Import { file } if file == Path::new("-") => {
             output::line(engine.import(stdin().lock())?)
@@ -148,7 +148,9 @@ fn describe(part: &Part) -> String {
             format!("[{name} {} {}]", image.attachment.size(), image.attachment.id)
         }
         (Part::Document(document), Some(name)) => {
-            format!("[{name} {} {}]", document.kind, document.id)
+            let DocumentPart { kind, view, id, .. } = document;
+            let pictures = output::counted(view.pictures().count(), "picture");
+            format!("[{name} {kind}, {}, {pictures} {id}]", view.extent)
         }
         (_, Some(name)) => format!("[{name}]"),
         (_, None) => part.to_text(),

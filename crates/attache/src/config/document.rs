@@ -126,6 +126,7 @@ fn reword(message: &str) -> (String, String) {
         Some((found, expected)) if expected.starts_with("a nonzero") => {
             format!("{found}expected a positive integer")
         }
+        Some((found, "usize")) => format!("{found}expected 0 or a positive integer"),
         Some((found, expected)) if expected.starts_with("struct") => {
             format!("{found}expected an object")
         }

@@ -1,28 +1,25 @@
 //! The keys of `attache.json`, and what each does.
 
 use std::collections::BTreeMap;
+use std::convert::identity;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 
 use attache_content::image::{Policy, Reencode};
-use attache_content::{Deny, Rules};
+use attache_content::{Deny, Oversize, Rules};
 use attache_engine::{Command, ProjectSettings};
 use attache_wire::ProviderSettings;
+use encoding_rs::Encoding;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::document::Document;
+use super::encoding_named;
+use super::guard::{Guard, MOVE_IT, Owner};
 use crate::output::Result;
 
 /// Anyone can write a repository, so these keys are for the user's own file.
 const USER_ONLY: &[&[&str]] = &[&["model"], &["provider"], &["attachment", "heif_converter"]];
-const MOVE_IT: &str = "move it to your own attache.json, or the file that ATTACHE_CONFIG names";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Owner {
-    User,
-    Project,
-}
 
 /// Attaché's configuration: attache.json or attache.jsonc.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -50,11 +47,16 @@ struct AttachmentKeys {
     image: Option<ImageKeys>,
     /// Limits on text.
     text: TextKeys,
+    /// Limits on documents.
+    document: DocumentKeys,
+    /// Replace keys and passwords inside text with placeholders. A project's file cannot turn it
+    /// off. Default: true.
+    mask_secrets: Option<bool>,
     /// Files never to attach, in .gitignore syntax, besides the built-in ones. In the user's file,
     /// "!pattern" allows some again and an empty list allows all.
     deny: Option<Vec<String>>,
-    /// Convert PDF, HEIC, AVIF, BMP and TIFF files without being asked. A project's file cannot
-    /// turn it on. Default: false.
+    /// Convert documents, and HEIC, AVIF, BMP and TIFF images, rather than refuse them. A project's
+    /// file cannot turn it back on. Default: true.
     convert: Option<bool>,
     /// A program and its arguments that turn the HEIC or AVIF file {input} into the PNG file
     /// {output}. Not allowed in a project's file.
@@ -96,6 +98,26 @@ struct TextKeys {
     max_bytes: Option<NonZeroUsize>,
     /// Default: 2000.
     max_lines: Option<NonZeroUsize>,
+    /// What becomes of longer text. A project's file cannot undo "refuse". Default: outline.
+    oversize: Option<OversizeKey>,
+    /// What text is in when it is not UTF-8 and has no byte-order mark, such as windows-1252.
+    encoding: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum OversizeKey {
+    Outline,
+    Refuse,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct DocumentKeys {
+    /// The largest file. A project's file cannot raise it. Default: 268435456.
+    max_bytes: Option<NonZeroU64>,
+    /// The most pictures in one view of it. A project's file cannot raise it. Default: 10.
+    max_pictures: Option<usize>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -128,8 +150,13 @@ impl ConfigFile {
         let json = document.json()?;
         check_keys(document, &json, owner)?;
         let mut file: Self = document.deserialize(json)?;
-        let Rules { image, text, deny, conversion, .. } = &mut settings.rules;
-        set(&mut conversion.always, file.attachment.convert);
+        file.attachment.apply_guarded(Guard { document, owner, rules: &mut settings.rules })?;
+        let Rules { image, text, encoding, deny, conversion, .. } = &mut settings.rules;
+        if let Some(label) = &file.attachment.text.encoding {
+            *encoding = Some(parse_encoding(label, owner).map_err(|(problem, hint)| {
+                document.error(&["attachment", "text", "encoding"], problem, hint)
+            })?);
+        }
         set(&mut conversion.heif_command, file.attachment.heif_converter.take());
         file.attachment.image.iter().for_each(|keys| keys.apply(image));
         file.media.image.iter().for_each(|keys| keys.apply(image));
@@ -164,24 +191,32 @@ fn check_keys(document: &Document, json: &Value, owner: Owner) -> Result<()> {
             "keep only attachment.image",
         ));
     }
-    if owner == Owner::Project && json["attachment"]["convert"] == true {
-        return Err(document.error(
-            &["attachment", "convert"],
-            "a project's file cannot turn this on",
-            MOVE_IT,
-        ));
-    }
     match USER_ONLY.iter().find(|keys| owner == Owner::Project && has(keys)) {
         Some(keys) => Err(document.error(keys, "a project's file cannot set this", MOVE_IT)),
         None => Ok(()),
     }
 }
 
+/// What is wrong with a value, and what to do.
+type Fault = (String, &'static str);
+
+fn parse_encoding(label: &str, owner: Owner) -> std::result::Result<&'static Encoding, Fault> {
+    let encoding = encoding_named(label).map_err(|problem| (problem, "correct the label"))?;
+    // Any other would disguise a key, so that it is not masked.
+    if owner == Owner::Project && !encoding.is_ascii_compatible() {
+        return Err((
+            "a project's file can only name an encoding that extends ASCII".to_owned(),
+            MOVE_IT,
+        ));
+    }
+    Ok(encoding)
+}
+
 fn apply_deny(
     patterns: &[String],
     owner: Owner,
     deny: &mut Deny,
-) -> std::result::Result<(), (String, &'static str)> {
+) -> std::result::Result<(), Fault> {
     if owner == Owner::Project
         && (patterns.is_empty() || patterns.iter().any(|pattern| pattern.starts_with('!')))
     {
@@ -197,6 +232,45 @@ fn apply_deny(
         .iter()
         .try_for_each(|pattern| deny.add(pattern))
         .map_err(|problem| (problem, "write it as in a .gitignore file"))
+}
+
+impl AttachmentKeys {
+    fn apply_guarded(&self, mut guard: Guard<'_>) -> Result<()> {
+        let oversize = self.text.oversize.map(|key| match key {
+            OversizeKey::Outline => Oversize::Outline,
+            OversizeKey::Refuse => Oversize::Refuse,
+        });
+        guard.set(
+            &["attachment", "convert"],
+            self.convert,
+            |rules| &mut rules.conversion.always,
+            identity,
+        )?;
+        guard.set(
+            &["attachment", "mask_secrets"],
+            self.mask_secrets,
+            |rules| &mut rules.mask_secrets,
+            |masks| !masks,
+        )?;
+        guard.set(
+            &["attachment", "text", "oversize"],
+            oversize,
+            |rules| &mut rules.oversize,
+            |oversize| oversize != Oversize::Refuse,
+        )?;
+        guard.set(
+            &["attachment", "document", "max_bytes"],
+            self.document.max_bytes.map(NonZeroU64::get),
+            |rules| &mut rules.document.max_bytes,
+            identity,
+        )?;
+        guard.set(
+            &["attachment", "document", "max_pictures"],
+            self.document.max_pictures,
+            |rules| &mut rules.document.max_pictures,
+            identity,
+        )
+    }
 }
 
 impl ImageKeys {
