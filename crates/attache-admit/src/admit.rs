@@ -32,6 +32,7 @@ pub(crate) use self::details::AttachmentDetails;
 pub(crate) use self::document::OpenDocument;
 pub(crate) use self::load::Content;
 pub use self::load::Loaded;
+pub use self::text::TextStream;
 
 /// Reads attachments and turns them into typed parts within the rules.
 #[derive(Clone)]

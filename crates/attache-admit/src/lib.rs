@@ -20,7 +20,7 @@ mod stored;
 #[cfg(unix)]
 mod watchdog;
 
-pub use admit::{Admitted, Admitter, Conversion, Loaded};
+pub use admit::{Admitted, Admitter, Conversion, Loaded, TextStream};
 pub use completion::{PathIndex, rank};
 pub use convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
 pub use error::{AdmitError, AdmitErrorKind, ConvertError};

@@ -5,7 +5,6 @@
 mod page;
 mod search;
 
-use std::io::Read;
 use std::sync::Arc;
 
 use attache_image::Format;
@@ -14,7 +13,9 @@ use attache_model::{DocumentPart, Part, Role, Selection, Unit};
 use attache_store::ObjectStore;
 
 use self::search::{Origin, Search};
-use crate::admit::{Admitted, Admitter, AttachmentDetails, Content, Loaded, OpenDocument};
+use crate::admit::{
+    Admitted, Admitter, AttachmentDetails, Content, Loaded, OpenDocument, TextStream,
+};
 use crate::convertible::ConvertibleFormat;
 use crate::document::sections_of;
 use crate::error::{AdmitError, AdmitErrorKind};
@@ -57,8 +58,8 @@ pub struct Reading {
 
 /// All the text of a file.
 pub enum Whole<'a> {
-    /// Plain text, of any length. A refusal can come as an error at any point of it.
-    Text(Box<dyn Read + 'a>),
+    /// Plain text, of any length.
+    Text(Box<TextStream<'a>>),
     /// A document with no limit on its text, or whatever else the file is.
     Parts(Admitted),
 }
@@ -103,7 +104,18 @@ impl Reader {
         pattern: &Pattern,
         limit: usize,
     ) -> Result<Found, AdmitError> {
-        let mut search = Search { pattern, limit, found: Found::default() };
+        self.search_within(subject, Selection::default(), pattern, limit)
+    }
+
+    /// As [`Self::search`], but only in these pages, and in these lines of each.
+    pub fn search_within(
+        &self,
+        subject: Subject,
+        within: Selection,
+        pattern: &Pattern,
+        limit: usize,
+    ) -> Result<Found, AdmitError> {
+        let mut search = Search { pattern, within, limit, found: Found::default() };
         self.with_opened(subject, |opened| self.search_opened(opened, &mut search))?;
         Ok(search.found)
     }
@@ -213,8 +225,12 @@ impl Reader {
         let from_line = |name, first_line| Origin { name, section: None, first_line };
         match opened {
             Opened::Document(open) => self.search_document(open, search)?,
+            _ if search.within.pages.is_some_and(|pages| pages.start != 1) => {
+                return Err(AdmitErrorKind::NoPages { kind: DocumentKind::Text });
+            }
             Opened::Plain(details, content) if is_text(&content) => {
-                let text = self.admitter.cleaned(&details, content)?;
+                search.within.lines = search.within.lines.or(details.lines);
+                let text = self.admitter.cleaned(&details, content)?.into_bytes();
                 search.through(text, &from_line(&details.title(), 1))?;
             }
             Opened::StoredText(document) => {
@@ -242,7 +258,7 @@ impl Reader {
         let name = open.part.title();
         let unit = open.part.kind.unit();
         let reach = open.part.reach;
-        let numbers = sections_of(open.extraction.overview(), None, reach)?;
+        let numbers = sections_of(open.extraction.overview(), search.within.pages, reach)?;
         let mut pictured = 0;
         for number in numbers.clone() {
             let section = &open.extraction.section(number, *numbers.end(), usize::MAX)?.content;
@@ -267,7 +283,8 @@ impl Reader {
                 format!("In {name}, {pictured} of the {unit} are pictures with no text to search.");
             search.found.notes.push(note);
         }
-        if reach.is_none() { self.search_members(&mut open, search) } else { Ok(()) }
+        let is_whole = reach.is_none() && search.within == Selection::default();
+        if is_whole { self.search_members(&mut open, search) } else { Ok(()) }
     }
 
     fn search_members(

@@ -28,8 +28,8 @@ pub use attache_admit::{
     ConvertError, ConvertibleFormat, Deny, DocumentLimits, Found, HelperOutput, InvalidPattern,
     Loaded, MASK_NOTE, Masked, MaskedPlace, Masker, Match, Options, Oversize, PasteContext,
     PathIndex, Pattern, Pictures, Progress, Project, Reader, Reading, Rules, Source, Streamed,
-    Subject, TextLimits, Whole, map_in_order, mention_of, rank, read_checked, run_helper,
-    unix_newlines, uri,
+    Subject, TextLimits, TextStream, Whole, map_in_order, mention_of, rank, read_checked,
+    run_helper, unix_newlines, uri,
 };
 pub use attache_image as image;
 pub use attache_model::{

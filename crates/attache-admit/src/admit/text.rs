@@ -10,6 +10,7 @@ mod failures;
 mod long;
 mod outline;
 mod row;
+mod stream;
 
 use std::io::{Cursor, Read};
 
@@ -20,7 +21,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use self::changes::Changes;
 use self::chunk::Chunk;
-use self::clean::{CleanedStream, Cleaner};
+use self::clean::Cleaner;
 use self::ends::{Ends, Excerpt};
 use self::long::Keeper;
 use super::details::{AttachmentDetails, joined};
@@ -31,6 +32,7 @@ use crate::error::AdmitErrorKind;
 use crate::rules::Oversize;
 
 pub(super) use self::chunk::{after_lines, count_lines, first_lines};
+pub use self::stream::TextStream;
 
 impl Admitter {
     /// What text that begins with `start` is in, unless a byte-order mark says otherwise.
@@ -118,13 +120,12 @@ impl Admitter {
         Ok(attach(ends.first_page(text.last_line())?, UTF_8, details))
     }
 
-    /// All the text of a source as a model may get it, whatever range `details` has. A refusal can
-    /// come as late as the stream's end, in an error that converts back into the [`AdmitErrorKind`].
+    /// All the text of a source as a model may get it, whatever range `details` has.
     pub(crate) fn cleaned(
         &self,
         details: &AttachmentDetails,
         content: Content,
-    ) -> Result<impl Read + use<'_>, AdmitErrorKind> {
+    ) -> Result<TextStream<'_>, AdmitErrorKind> {
         let (source, encoding): (Box<dyn Read>, _) = match content {
             Content::LongText(LongText { file, length, encoding }) => {
                 (Box::new(file.take(length)), encoding)
@@ -142,7 +143,7 @@ impl Admitter {
             Content::Streamed(text) => (text.open(), UTF_8),
             Content::Folder(_) => return Err(AdmitErrorKind::Directory),
         };
-        Ok(CleanedStream::from(Cleaner::new(self, source, encoding, details)))
+        Ok(TextStream::new(Cleaner::new(self, source, encoding, details)))
     }
 
     /// Reads `text` to its end, and shows `take` each chunk of `range`. `column` counts from 1.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Read};
 use std::path::Path;
 
-use attache_model::{Code, Explain, Remedy, Unit, printable};
+use attache_model::{Code, Explain, Remedy, Selection, Span, Unit, printable};
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
@@ -99,6 +99,7 @@ pub struct Found {
 /// A search that is under way.
 pub(super) struct Search<'a> {
     pub pattern: &'a Pattern,
+    pub within: Selection,
     pub limit: usize,
     pub found: Found,
 }
@@ -112,15 +113,20 @@ pub(super) struct Origin<'a> {
 
 impl Search<'_> {
     pub(super) fn through(&mut self, text: impl Read, origin: &Origin<'_>) -> io::Result<()> {
-        let Self { pattern: Pattern(matcher), limit, found } = self;
+        let Self { pattern: Pattern(matcher), within, limit, found } = self;
+        let lines = within.lines.unwrap_or(Span::ALL);
         let sink = sinks::Lossy(|number, line: &str| {
+            let number = origin.first_line.saturating_add(number as usize - 1);
+            if !lines.contains(number) {
+                return Ok(number < lines.start);
+            }
             found.has_more = found.matches.len() >= *limit;
             if !found.has_more {
                 let (column, excerpt) = excerpt(matcher, line.trim_end());
                 found.matches.push(Match {
                     name: origin.name.to_owned(),
                     section: origin.section,
-                    line: origin.first_line.saturating_add(number as usize - 1),
+                    line: number,
                     column,
                     excerpt,
                 });

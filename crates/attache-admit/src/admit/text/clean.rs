@@ -1,7 +1,7 @@
 //! The one cleaning step that all text passes, a chunk at a time.
 
 use std::borrow::Cow;
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 
 use attache_model::document::ParseError;
 use attache_model::{DisplayName, Unit};
@@ -77,6 +77,10 @@ impl<'a, R: Read> Cleaner<'a, R> {
         self.line - usize::from(self.column == 0)
     }
 
+    pub(super) fn name(&self) -> &DisplayName {
+        &self.name
+    }
+
     pub(super) fn bytes_read(&self) -> u64 {
         self.decoder.bytes_read()
     }
@@ -150,29 +154,4 @@ fn without_terminal_codes(text: &str) -> String {
         }
     }
     plain
-}
-
-/// Cleaned text as a stream of UTF-8. A refusal may come at any point up to its end, as an error
-/// that converts back into the [`AdmitErrorKind`].
-pub(super) struct CleanedStream<'a, R> {
-    cleaner: Cleaner<'a, R>,
-    unread: Cursor<String>,
-}
-
-impl<'a, R> From<Cleaner<'a, R>> for CleanedStream<'a, R> {
-    fn from(cleaner: Cleaner<'a, R>) -> Self {
-        Self { cleaner, unread: Cursor::default() }
-    }
-}
-
-impl<R: Read> Read for CleanedStream<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.unread.position() == self.unread.get_ref().len() as u64 {
-            match self.cleaner.next_chunk().map_err(io::Error::other)? {
-                Some(chunk) => self.unread = Cursor::new(chunk.text),
-                None => return Ok(0),
-            }
-        }
-        self.unread.read(buffer)
-    }
 }
