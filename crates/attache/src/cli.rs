@@ -1,6 +1,7 @@
 //! The command line.
 
 mod files;
+mod read;
 mod reading;
 
 use std::ffi::OsString;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use attache_engine::{DEFAULT_GRACE, SessionId};
 use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+pub(crate) use self::read::ReadArgs;
 pub(crate) use self::reading::ReadingArgs;
 
 const EXAMPLES: &str = "\
@@ -18,6 +20,7 @@ Examples:
   attache run -c \"Compare it with @src/main.rs:20-60\"
   cargo test 2>&1 | attache run \"Why does this fail?\"
   attache pack -f photo.jpg --out seen/     see what a model would get; needs no key
+  attache read manual.pdf --find torque     search any document, then read it with --pages
 
 Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 the provider failed and a retry may work.";
 
@@ -45,6 +48,8 @@ pub(crate) enum Command {
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
+    /// Print a file as a model would get it, a part at a time; needs no key
+    Read(ReadArgs),
     /// Normalise images into the store and print their references
     Admit(AdmitArgs),
     /// Serve the HTTP API and the web client
@@ -276,6 +281,7 @@ impl Cli {
             Some(Command::Run(prompt) | Command::Pack { prompt, .. }) => prompt.json,
             Some(
                 Command::Admit(AdmitArgs { json, .. })
+                | Command::Read(ReadArgs { json, .. })
                 | Command::Session(SessionCommand::List { json }),
             ) => *json,
             _ => false,

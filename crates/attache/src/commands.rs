@@ -5,6 +5,7 @@ mod interactive;
 mod listen;
 mod pack;
 mod prompt;
+mod read;
 mod run;
 mod session;
 mod upkeep;
@@ -30,6 +31,7 @@ pub(crate) fn dispatch(cli: Cli) -> Result {
     match command {
         Command::Run(args) => run::run(&open()?, &args),
         Command::Pack { prompt, out } => pack::pack(&open()?, &prompt, out.as_deref()),
+        Command::Read(args) => read::read(&args),
         Command::Admit(args) => admit::admit(&open()?, &args),
         Command::Serve { address, allow_dir } => {
             listen::serve(open()?, &address, &allow_dir).map(succeed)

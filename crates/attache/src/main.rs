@@ -7,6 +7,7 @@ mod logging;
 mod meter;
 mod output;
 mod parser;
+mod picture_files;
 mod remedies;
 mod signals;
 

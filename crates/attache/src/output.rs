@@ -90,7 +90,7 @@ pub(crate) fn fail(report: &Report, json: bool) -> ExitCode {
 
 pub(crate) fn exit_code(report: &Report) -> ExitCode {
     ExitCode::from(match report.code {
-        Code::EmptyPrompt | Code::NotATerminal => 2,
+        Code::EmptyPrompt | Code::InvalidArguments | Code::NotATerminal => 2,
         Code::ProviderUnavailable => 3,
         _ => 1,
     })

@@ -10,6 +10,7 @@ use attache_engine::Engine;
 use super::prompt;
 use crate::cli::PromptArgs;
 use crate::output::{self, Result};
+use crate::picture_files;
 
 pub(super) fn pack(engine: &Engine, args: &PromptArgs, out: Option<&Path>) -> Result {
     let session = prompt::session(engine, &args.target)?;
@@ -88,17 +89,11 @@ fn row(index: u32, part: &Part, request: &Assembled, keeps_alpha: bool) -> Optio
 
 /// The number in front keeps the order, tells tiles apart, and spares the originals.
 fn write_images(images: &[SentImage], folder: &Path) -> Result<()> {
-    const MAX_STEM_BYTES: usize = 200;
     let failed =
         |error| output::io_failure(format_args!("write into {}", folder.display()), &error);
     std::fs::create_dir_all(folder).map_err(failed)?;
     for (number, image) in (1..).zip(images) {
-        let name = image.name.as_str();
-        let stem = name
-            .rsplit_once('.')
-            .map_or(name, |(stem, _)| stem)
-            .replace(['<', '>', ':', '"', '|', '?', '*'], "_");
-        let stem = &stem[..stem.floor_char_boundary(MAX_STEM_BYTES)];
+        let stem = picture_files::stem(&image.name);
         std::fs::write(
             folder.join(format!("{number:02}-{stem}.{}", image.format.extension())),
             &*image.bytes,

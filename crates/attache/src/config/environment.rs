@@ -7,7 +7,7 @@ use attache_engine::Secret;
 use attache_wire::{Catalogue, ProviderSettings};
 use etcetera::BaseStrategy;
 
-use super::invalid;
+use super::{existing_files, invalid};
 use crate::output::Result;
 
 const OLLAMA_PORT: u16 = 11434;
@@ -15,15 +15,16 @@ const OLLAMA_PORT: u16 = 11434;
 pub(super) struct Locations {
     pub data: PathBuf,
     pub database: String,
-    pub config_dir: Option<PathBuf>,
-    /// The user's file, if they have named one.
-    pub config_file: Option<PathBuf>,
+}
+
+/// The user's own configuration.
+pub(super) struct UserFiles {
+    pub folder: Option<PathBuf>,
+    pub files: Vec<PathBuf>,
 }
 
 impl Locations {
     pub(super) fn find() -> Result<Self> {
-        let path =
-            |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let usual_data = || {
             Some(etcetera::base_strategy::choose_native_strategy().ok()?.data_dir().join("attache"))
         };
@@ -46,15 +47,28 @@ impl Locations {
                 )
             })?;
 
-        let config_file = path("ATTACHE_CONFIG");
-        let config_dir = match &config_file {
-            Some(file) => file.parent().map(Path::to_owned),
-            None => {
-                etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("attache"))
-            }
-        };
-        Ok(Self { data, database: database.to_owned(), config_dir, config_file })
+        Ok(Self { data, database: database.to_owned() })
     }
+}
+
+impl UserFiles {
+    pub(super) fn find() -> Self {
+        if let Some(named) = path("ATTACHE_CONFIG") {
+            return Self { folder: named.parent().map(Path::to_owned), files: vec![named] };
+        }
+        let folder =
+            etcetera::choose_base_strategy().ok().map(|base| base.config_dir().join("attache"));
+        Self { files: folder.as_deref().map(existing_files).unwrap_or_default(), folder }
+    }
+}
+
+/// Where `attache read` keeps what it can make again, if the user has a home folder.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("attache").join("read"))
+}
+
+fn path(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// An empty variable counts as unset.

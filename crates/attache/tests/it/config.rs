@@ -1,6 +1,7 @@
 use attache_testkit::images::{photo_jpeg, small_png};
 use serde_json::json;
 
+use crate::samples::{log, report};
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -55,6 +56,13 @@ fn an_error_names_the_file_the_line_and_the_key() {
         ("\"provider\": {}", "provider: a project's file cannot set this"),
         ("\"attachment\": {\"deny\": [\"!.env\"]}", "can only add patterns"),
         ("\"attachment\": {\"deny\": []}", "can only add patterns"),
+        ("\"attachment\": {\"heif_converter\": [\"x\"]}", "a project's file cannot set this"),
+        ("\"attachment\": {\"mask_secrets\": false}", "a project's file cannot loosen this"),
+        ("\"attachment\": {\"document\": {\"max_pictures\": 11}}", "cannot loosen this"),
+        ("\"attachment\": {\"document\": {\"max_bytes\": 300000000}}", "cannot loosen this"),
+        ("\"attachment\": {\"document\": {\"max_pictures\": -1}}", "0 or a positive integer"),
+        ("\"attachment\": {\"text\": {\"encoding\": \"klingon\"}}", "not the label of an encoding"),
+        ("\"attachment\": {\"text\": {\"encoding\": \"utf-16\"}}", "that extends ASCII"),
         ("\"attachment\" {}", "correct the JSON"),
     ];
     for (member, saying) in cases {
@@ -62,6 +70,38 @@ fn an_error_names_the_file_the_line_and_the_key() {
         sandbox
             .run(&["pack", "Hi"])
             .fails(1, &["error[invalid_config]", "attache.json:3:", saying]);
+    }
+}
+
+#[test]
+fn of_the_users_setting_and_the_projects_the_tighter_holds() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.pdf", report(9, 0));
+    sandbox.write("a.log", log(3000, 0));
+    let cases = [
+        ("a.pdf", "unsupported_format", json!({ "convert": false }), json!({ "convert": true })),
+        (
+            "a.log",
+            "text_too_large",
+            json!({ "text": { "oversize": "refuse" } }),
+            json!({ "text": { "oversize": "outline" } }),
+        ),
+        (
+            "a.pdf",
+            "source_too_large",
+            json!({ "document": { "max_bytes": 100 } }),
+            json!({ "document": { "max_bytes": 100_000 } }),
+        ),
+    ];
+    for (file, refusal, tight, loose) in cases {
+        let pack = |user, project| {
+            sandbox.configure(json!({ "attachment": user }));
+            sandbox.write("attache.json", json!({ "attachment": project }).to_string());
+            sandbox.run(&["pack", "-f", file])
+        };
+        pack(&tight, &loose).fails(1, &[refusal]);
+        pack(&loose, &tight).fails(1, &[refusal]);
+        pack(&loose, &loose).ok();
     }
 }
 
@@ -117,6 +157,6 @@ fn the_published_schema_is_the_generated_one() {
 fn completions_offer_only_what_help_lists() {
     for shell in ["bash", "zsh", "fish"] {
         let script = Sandbox::new().run(&["completions", shell]).ok().stdout;
-        assert!(script.contains("doctor") && !script.contains("render-pdf"), "{shell}");
+        assert!(script.contains("doctor") && !script.contains("attache__parse"), "{shell}");
     }
 }

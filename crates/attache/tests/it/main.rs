@@ -8,11 +8,13 @@ mod convert;
 mod crashes;
 #[cfg(target_os = "linux")]
 mod disks;
+mod documents;
 mod following;
 mod listening;
 mod logging;
 mod parser;
 mod proxy;
+mod read;
 mod run;
 mod samples;
 mod sandbox;

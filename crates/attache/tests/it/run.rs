@@ -102,7 +102,41 @@ fn json_events_begin_with_the_session_and_end_with_the_answer() {
             .text
             .starts_with("----- BEGIN FILE stdin (only the last 2000 of 3000 lines) -----\nline\n")
     );
+}
+
+#[test]
+fn long_text_is_refused_only_if_the_configuration_says_so() {
+    let sandbox = Sandbox::new();
+    let log = "line\n".repeat(3000);
+    sandbox.write("a long.txt", &log);
+    sandbox.pipe(log.as_bytes(), &["run", "Why?"]).ok();
+    assert!(sandbox.provider.take_one().text.starts_with("----- BEGIN DOCUMENT stdin"));
+
+    sandbox.configure(json!({ "attachment": { "text": { "oversize": "refuse" } } }));
     sandbox.pipe(log.as_bytes(), &["run", "Why?"]).fails(1, &["text_too_large", "--tail"]);
+    sandbox.run(&["run", "-f", "a long.txt"]).fails(1, &["lines, such as 'a long.txt:1-2000'"]);
+    sandbox.pipe(log.as_bytes(), &["run", "Why?", "--tail"]).ok();
+}
+
+#[test]
+fn a_reader_that_closes_the_pipe_is_no_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "line\n".repeat(100));
+    sandbox.run(&["run", "@a.txt"]).ok();
+    let id = &sandbox.sessions()[0];
+    let commands: [&[&str]; 5] = [
+        &["session", "export", id],
+        &["session", "show", id],
+        &["read", "a.txt", "--all"],
+        &["pack", "Hi"],
+        &["run", "Hi"],
+    ];
+    for arguments in commands {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ended = Ended::from(sandbox.command(arguments).stdout(writer).output().unwrap()).ok();
+        assert!(!ended.stderr.contains("error"), "{ended:?}");
+    }
 }
 
 #[test]

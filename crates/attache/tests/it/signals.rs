@@ -91,3 +91,22 @@ fn no_signal_leaves_a_converter_or_its_files() {
         eventually("the folder goes", || temporary.read_dir().unwrap().next().is_none());
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn long_work_shows_progress_and_ctrl_c_ends_it_and_its_parser() {
+    let sandbox = Sandbox::new();
+    let page = crate::samples::page_saying("Words that take a while.").repeat(20);
+    sandbox.write("a.pdf", crate::samples::pdf(std::iter::repeat_n(page, 5000)));
+    let command = sandbox.command(&["read", "a.pdf", "--find", "absent"]);
+    let mut terminal = attache_testkit::terminal::Terminal::start(&command);
+    terminal.shows("of 5000 pages");
+    let id = terminal.process_id();
+    let parser = std::fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
+    let status = || std::fs::read_to_string(format!("/proc/{}/status", parser.trim()));
+    assert!(status().is_ok(), "{parser:?}");
+
+    terminal.press("\x03");
+    assert_ne!(terminal.exit_code(), 0);
+    eventually("the parser ends", || status().ok().is_none_or(|status| status.contains("zombie")));
+}

@@ -12,7 +12,7 @@ use attache_testkit::{contains, eventually};
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::samples::{PASSWORD, long_log, notebook};
+use crate::samples::{PASSWORD, long_log, notebook, report};
 use crate::sandbox::Sandbox;
 
 pub(crate) const IDLE: &str = "Enter sends";
@@ -400,12 +400,12 @@ fn a_prompt_that_is_being_prepared_can_be_taken_back() {
 fn with_conversion_off_one_key_converts_a_document_that_was_refused() {
     let sandbox = Sandbox::new();
     sandbox.configure(json!({ "attachment": { "convert": false } }));
-    sandbox.write("report.pdf", crate::convert::pdf(&[crate::convert::page(7)]));
+    sandbox.write("report.pdf", report(1, 0));
     let mut terminal = open(&sandbox, &[], &[]);
     terminal.paste("report.pdf").shows("press Ctrl+O");
     terminal.press("\x0f").shows("tokens");
     send(&mut terminal, &sandbox, "Read it.");
-    assert!(sandbox.provider.take_one().text.contains("Page 7"));
+    assert!(sandbox.provider.take_one().text.contains("leaf 1"));
 }
 
 #[test]

@@ -1,0 +1,50 @@
+//! The arguments of `attache read`.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use attache_content::{Selection, Span};
+use clap::Args;
+
+use super::ReadingArgs;
+
+#[derive(Debug, Args)]
+pub(crate) struct ReadArgs {
+    /// A file or folder, PATH:40, ARCHIVE.zip/PATH, or - for standard input
+    pub file: OsString,
+    /// These pages, slides, sheets or cells: 3, 3-5 or 3-
+    #[arg(long, value_name = "RANGE", value_parser = span)]
+    pub pages: Option<Span>,
+    /// These lines; with --pages, they count from the start of the first
+    #[arg(long, value_name = "RANGE", value_parser = span)]
+    pub lines: Option<Span>,
+    /// Start at this byte of the first line, if that is too long for one view
+    #[arg(long, value_name = "N", conflicts_with = "find")]
+    pub column: Option<NonZeroUsize>,
+    /// The whole text, with no pictures unless --pictures is given; with --find, every match
+    #[arg(long, conflicts_with_all = ["pages", "lines", "column"])]
+    pub all: bool,
+    /// Print the lines that match, with their places; exits with 1 if none does
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    pub find: Option<String>,
+    #[command(flatten)]
+    pub reading: ReadingArgs,
+    /// Write the pictures into this folder, in place of the cache
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print one JSON object with the text, the pictures and the notices
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl ReadArgs {
+    pub(crate) fn selection(&self) -> Selection {
+        let column = self.column.map(NonZeroUsize::get);
+        Selection { pages: self.pages, lines: self.lines, column }
+    }
+}
+
+fn span(text: &str) -> Result<Span, &'static str> {
+    Span::parse(text).ok_or("write a range as 3, 3-5 or 3-")
+}

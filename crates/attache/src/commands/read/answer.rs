@@ -1,0 +1,172 @@
+//! What `attache read` prints: Markdown that names each picture by the file it was written to.
+
+use std::fs;
+use std::path::PathBuf;
+
+use attache_content::{
+    Admitted, Block, Code, ImagePart, ImageRef, Notice, Part, Reading, Report, Selection,
+};
+use serde::Serialize;
+
+use super::cache::Cache;
+use super::command_line;
+use crate::cli::ReadArgs;
+use crate::output::{self, Result};
+use crate::picture_files;
+
+/// Enough of a digest to tell a file's pictures apart.
+const DIGEST_DIGITS: usize = 12;
+
+/// The object of `--json`.
+#[derive(Default, Serialize)]
+pub(super) struct Answer {
+    pub text: String,
+    pub pictures: Vec<Picture>,
+    pub notices: Vec<Notice>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Picture {
+    path: String,
+    label: String,
+    width: u32,
+    height: u32,
+}
+
+impl Answer {
+    pub(super) fn print(&self, json: bool) -> Result<()> {
+        if json {
+            return output::json_line(self);
+        }
+        output::text(&self.text)?;
+        self.notices.iter().for_each(output::notice);
+        Ok(())
+    }
+}
+
+/// Turns a reading into an answer, and its pictures into files.
+pub(super) struct Writer<'a> {
+    args: &'a ReadArgs,
+    cache: &'a Cache,
+    content: &'a Admitted,
+    answer: Answer,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn write(
+        reading: &'a Reading,
+        args: &'a ReadArgs,
+        cache: &'a Cache,
+    ) -> Result<Answer> {
+        let content = &reading.content;
+        // That a file was converted is no news to someone who asked to read it.
+        let notices = content.notices.iter().filter(|notice| notice.code != Code::Converted);
+        let answer = Answer { notices: notices.cloned().collect(), ..Answer::default() };
+        let mut writer = Self { args, cache, content, answer };
+        let Some((file, enclosures)) = content.parts.split_first() else {
+            return Ok(writer.answer);
+        };
+        writer.push_part(file, "", reading.next)?;
+        let container = file.name().unwrap_or_default();
+        for part in enclosures {
+            let path = part.project_path().unwrap_or_default();
+            let member = path.strip_prefix(&container).unwrap_or_default();
+            writer.push_paragraph(&format!("[Attachment: {}]", part.name().unwrap_or_default()));
+            let next = part.as_document().and_then(|document| document.view.next);
+            writer.push_part(part, member, next)?;
+        }
+        Ok(writer.answer)
+    }
+
+    /// `member` is where the part lies inside the file that was named.
+    fn push_part(&mut self, part: &Part, member: &str, next: Option<Selection>) -> Result<()> {
+        let extent = match part {
+            Part::Document(document) => {
+                for block in &document.view.blocks {
+                    match block {
+                        Block::Text { text } => self.answer.text += text,
+                        Block::Picture(picture) => self.push_image(picture)?,
+                    }
+                }
+                Some(format!("{}, {}", document.kind, document.view.extent))
+            }
+            Part::File(file) => {
+                self.answer.text += &file.text;
+                file.extent.map(|extent| extent.to_string())
+            }
+            Part::Image(image) => return self.push_image(image),
+            other => {
+                self.answer.text += &other.to_text();
+                None
+            }
+        };
+        if let Some(extent) = extent.filter(|_| !self.args.all || next.is_some()) {
+            let name = part.name().unwrap_or_default();
+            let next = next.map(|next| command_line::for_part(self.args, member, next));
+            let next = next.map(|command| format!(". Next: {command}")).unwrap_or_default();
+            self.push_paragraph(&format!("[{name}: {extent}{next}]"));
+        }
+        Ok(())
+    }
+
+    fn push_image(&mut self, image: &ImagePart) -> Result<()> {
+        let label = match &image.description {
+            Some(description) if image.page => description.clone(),
+            _ => image.attachment.filename.to_string(),
+        };
+        self.push_picture(&image.attachment, label.clone())?;
+        for (number, tile) in (1..).zip(&image.tiles) {
+            self.push_picture(tile, format!("{label}, tile {number} of {}", image.tiles.len()))?;
+        }
+        Ok(())
+    }
+
+    fn push_picture(&mut self, picture: &ImageRef, label: String) -> Result<()> {
+        let path = self.save(picture)?.to_string_lossy().into_owned();
+        self.push_paragraph(&markdown_image(&label, &path));
+        let ImageRef { width, height, .. } = *picture;
+        self.answer.pictures.push(Picture { path, label, width, height });
+        Ok(())
+    }
+
+    fn push_paragraph(&mut self, line: &str) {
+        let text = &mut self.answer.text;
+        while !text.is_empty() && !text.ends_with("\n\n") {
+            text.push('\n');
+        }
+        text.extend([line, "\n"]);
+    }
+
+    /// The digest in its name keeps one part's pictures from replacing another's, or an original.
+    fn save(&self, picture: &ImageRef) -> Result<PathBuf> {
+        let stem = picture_files::stem(&picture.filename);
+        let digest = &picture.id.hex()[..DIGEST_DIGITS];
+        let name = format!("{stem}-{digest}.{}", picture.media_type.extension());
+        let bytes = self.content.object(picture.id).unwrap_or_default();
+        let Some(folder) = &self.args.out else {
+            return self.cache.write(&name, bytes).map_err(|error| {
+                let message = format!("cannot write a picture into the cache: {}", error.kind());
+                Report::new(
+                    Code::IoError,
+                    message,
+                    "name a folder with --out, or set XDG_CACHE_HOME",
+                )
+            });
+        };
+        let path = folder.join(name);
+        fs::create_dir_all(folder).and_then(|()| fs::write(&path, bytes)).map_err(|error| {
+            output::io_failure(format_args!("write into {}", folder.display()), &error)
+        })?;
+        Ok(path)
+    }
+}
+
+/// A caption is the document's own text, and must not end the link or start another.
+fn markdown_image(label: &str, path: &str) -> String {
+    let label = label.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    if path.contains([' ', '(', ')']) {
+        format!("![{label}](<{path}>)")
+    } else {
+        format!("![{label}]({path})")
+    }
+}
