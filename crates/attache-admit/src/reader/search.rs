@@ -40,7 +40,9 @@ impl Pattern {
     /// Compiles `pattern`, in the syntax of ripgrep. `(?i)` at its start ignores case.
     pub fn new(pattern: &str) -> Result<Self, InvalidPattern> {
         let mut builder = RegexMatcherBuilder::new();
-        let matcher = builder.multi_line(true).crlf(true).build(pattern);
+        // `crlf` also changes the line terminator, which must be the searcher's.
+        let matcher =
+            builder.multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(pattern);
         matcher.map(Self).map_err(|error| InvalidPattern(error.to_string()))
     }
 
