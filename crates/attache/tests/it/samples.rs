@@ -1,4 +1,4 @@
-//! Files that every front end is tried with. Each holds a password that no model may get.
+//! Files to attach. The notebook and the long log hold a password that no model may get.
 
 use std::io::{Cursor, Write};
 
