@@ -106,7 +106,7 @@ impl RemoteDocument {
     ) -> Result<Vec<Result<Vec<u8>, ParseError>>, ParseError> {
         match self.ask(Request::Draw(figures.to_vec()))? {
             Reply::Files(files) if files.len() == figures.len() => {
-                Ok(files.into_iter().map(|file| Ok(file?.0)).collect())
+                Ok(files.into_iter().map(|file| Ok(file?.bytes)).collect())
             }
             _ => Err(nonsense()),
         }
@@ -158,7 +158,7 @@ impl Document for RemoteDocument {
 
     fn member(&mut self, index: usize) -> Result<Vec<u8>, ParseError> {
         match self.ask(Request::Member(index))? {
-            Reply::Files(mut files) if files.len() == 1 => Ok(files.remove(0)?.0),
+            Reply::Files(mut files) if files.len() == 1 => Ok(files.remove(0)?.bytes),
             _ => Err(nonsense()),
         }
     }

@@ -36,7 +36,16 @@ pub(super) enum Reply {
 
 /// Bytes that travel in a frame of their own.
 #[derive(Serialize, Deserialize)]
-pub(super) struct File(#[serde(skip)] pub Vec<u8>);
+pub(super) struct File {
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+}
+
+impl From<Vec<u8>> for File {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { bytes }
+    }
+}
 
 impl Request {
     pub(super) fn write(&self, pipe: impl Write) -> io::Result<()> {
@@ -63,7 +72,7 @@ impl Reply {
             Self::Files(files) => files.as_slice(),
             _ => &[],
         };
-        write_message(pipe, self, files.iter().flatten().map(|file| file.0.as_slice()))
+        write_message(pipe, self, files.iter().flatten().map(|file| file.bytes.as_slice()))
     }
 
     pub(super) fn read(pipe: impl Read) -> io::Result<Self> {
@@ -71,7 +80,7 @@ impl Reply {
         let mut reply = serde_json::from_slice(&read_frame(&mut message)?)?;
         if let Self::Files(files) = &mut reply {
             for file in files.iter_mut().flatten() {
-                file.0 = read_frame(&mut message)?;
+                file.bytes = read_frame(&mut message)?;
             }
         }
         Ok(reply)

@@ -54,9 +54,9 @@ fn answer(document: &mut dyn Document, request: Request) -> Reply {
         Request::Read { numbers, enough_bytes } => {
             document.read(numbers, enough_bytes).map_or_else(Reply::Refused, Reply::Sections)
         }
-        Request::Draw(figures) => {
-            Reply::Files(document.draw(&figures).into_iter().map(|image| image.map(File)).collect())
-        }
-        Request::Member(index) => Reply::Files(vec![document.member(index).map(File)]),
+        Request::Draw(figures) => Reply::Files(
+            document.draw(&figures).into_iter().map(|image| image.map(File::from)).collect(),
+        ),
+        Request::Member(index) => Reply::Files(vec![document.member(index).map(File::from)]),
     }
 }

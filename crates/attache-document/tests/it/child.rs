@@ -83,7 +83,7 @@ fn the_child_gets_no_environment() {
 #[test]
 fn a_figure_that_kills_the_child_costs_only_itself() {
     let folder = tempfile::tempdir().expect("there is room");
-    let image = [reply(&json!({ "Files": [{ "Ok": null }] })), frame(b"image")].concat();
+    let image = [reply(&json!({ "Files": [{ "Ok": {} }] })), frame(b"image")].concat();
     let section = Section { text: "words".to_owned(), ..Section::default() };
     let text = reply(&json!({ "Sections": [section] }));
     // It dies on both figures, then on the first alone, and then lives.
