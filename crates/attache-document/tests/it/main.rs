@@ -6,6 +6,7 @@ mod archive;
 mod child;
 mod epub;
 mod mail;
+mod mutations;
 mod notebook;
 mod office;
 mod opendocument;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod acp;
+mod bad_documents;
 mod config;
 mod convert;
 mod crashes;
