@@ -362,7 +362,7 @@ fn any_dropped_file_is_a_handle_with_its_extent_and_what_is_left_out() {
     send(&mut terminal, &sandbox, "Read them.");
     terminal.shows("+ plot.ipynb · notebook, ");
     terminal.press("/attachments\r").shows("Enter detaches");
-    terminal.shows("│ ci.log · text, ");
+    terminal.shows("❯ ci.log · text, ");
 
     let Received { text, images, .. } = sandbox.provider.take_one();
     assert!(text.contains("rainfall") && text.contains("step 5000") && !text.contains(PASSWORD));
