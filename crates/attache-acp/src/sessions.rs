@@ -270,9 +270,8 @@ fn admit(
     workspace: &Workspace,
     admitter: &Admitter,
 ) -> Result<Admitted, Report> {
-    let mut prompt = Admitted::default();
     let mut is_first_text = true;
-    for block in blocks {
+    Admitted::gather(blocks.into_iter().map(|block| {
         let line = match &block {
             ContentBlock::Text(text) if std::mem::take(&mut is_first_text) => {
                 text.text.strip_prefix('/')
@@ -281,19 +280,14 @@ fn admit(
         };
         let invocation =
             line.map(|line| line.split_once(char::is_whitespace).unwrap_or((line, "")));
-        prompt.extend(
-            match invocation
-                .and_then(|(name, arguments)| Some((workspace.commands.get(name)?, arguments)))
-            {
-                Some((command, arguments)) => command.prompt_as_typed(
-                    admitter,
-                    arguments,
-                    &arguments.replace('@', " "),
-                    Vec::new(),
-                )?,
-                None => blocks::admit_from_user(block, admitter)?,
-            },
-        );
-    }
-    Ok(prompt)
+        match invocation
+            .and_then(|(name, arguments)| Some((workspace.commands.get(name)?, arguments)))
+        {
+            Some((command, arguments)) => {
+                let typed = arguments.replace('@', " ");
+                Ok(command.prompt_as_typed(admitter, arguments, &typed, Vec::new())?)
+            }
+            None => blocks::admit_from_user(block, admitter),
+        }
+    }))
 }

@@ -1,7 +1,7 @@
 //! What admission yields: parts, and the images that they refer to.
 
 use attache_image::{Format, Normalized};
-use attache_model::{AttachmentId, Code, ImagePart, Notice, Part};
+use attache_model::{AttachmentId, Code, ImagePart, Notice, Part, Report};
 use attache_store::{ObjectStore, StoreError, Unpublished};
 
 use super::details::{AttachmentDetails, joined};
@@ -45,6 +45,30 @@ impl Admitted {
         }
         admitted.parts.push(Part::Image(image));
         Ok(admitted)
+    }
+
+    /// All of `results`, or else one report of every refusal among them, with the code of the first.
+    /// Nothing is taken from them after an interruption.
+    pub fn gather(results: impl IntoIterator<Item = Result<Self, Report>>) -> Result<Self, Report> {
+        let mut all = Self::default();
+        let mut refusals = Vec::new();
+        for result in results {
+            match result {
+                Ok(admitted) if refusals.is_empty() => all.extend(admitted),
+                Ok(_) => {}
+                Err(report) if report.code == Code::Interrupted => return Err(report),
+                Err(report) => refusals.push(report),
+            }
+        }
+        let Some(first) = refusals.first() else { return Ok(all) };
+        let messages: Vec<_> = refusals.iter().map(|report| report.message.as_str()).collect();
+        let mut remedies = Vec::new();
+        for remedy in refusals.iter().flat_map(|report| &report.remedies) {
+            if !remedies.contains(remedy) {
+                remedies.push(remedy.clone());
+            }
+        }
+        Err(Report::with_remedies(first.code, messages.join("\n"), remedies))
     }
 
     /// Appends the user's words, unless they are blank.

@@ -55,7 +55,8 @@ enum Given {
     New(Attachment),
 }
 
-/// Admits all the files or none. Every error begins with the file's place, such as `prompt.files[2]`.
+/// Admits all the files or none. Each refusal has a line that begins with the file's place,
+/// such as `prompt.files[2]`.
 pub(super) fn admit(
     files: Vec<File>,
     list: &str,
@@ -80,24 +81,19 @@ pub(super) fn admit(
         .enumerate()
         .map(|(index, file)| file.check(&place(index)))
         .collect::<Result<Vec<_>, _>>()?;
-    let mut all = Admitted::default();
-    for (index, given) in given.into_iter().enumerate() {
+    let results = given.into_iter().enumerate().map(|(index, given)| {
         let admitted = match given {
             Given::Stored(image) => Admitted::reopen(store, *image).map_err(Report::from),
             Given::Uploaded(id) => uploads::reopen(store, id),
             Given::New(attachment) => admitter.admit(attachment).map_err(Report::from),
         };
-        all.extend(admitted.map_err(|error| refusal(error, &place(index)))?);
-    }
-    Ok(all)
-}
-
-fn refusal(report: Report, place: &str) -> HttpError {
-    let report = remedies::worded(report);
-    HttpError(
-        StatusCode::BAD_REQUEST,
-        Report { message: format!("{place}: {}", report.message), ..report },
-    )
+        admitted.map_err(|report| Report {
+            message: format!("{}: {}", place(index), report.message),
+            ..report
+        })
+    });
+    Admitted::gather(results)
+        .map_err(|report| HttpError(StatusCode::BAD_REQUEST, remedies::worded(report)))
 }
 
 impl File {

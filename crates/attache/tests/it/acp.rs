@@ -165,6 +165,19 @@ fn a_document_and_long_text_arrive_in_every_kind_of_block() {
 }
 
 #[test]
+fn every_refused_block_is_reported_at_once() {
+    let sandbox = Sandbox::new();
+    let mut editor = Editor::start(&sandbox);
+    let session = editor.new_session(&sandbox, json!([]));
+    let links = ["gone.pdf", "lost.txt"].map(|name| {
+        let uri = url::Url::from_file_path(sandbox.project.join(name)).unwrap();
+        json!({ "type": "resource_link", "name": name, "uri": uri.as_str() })
+    });
+    let message = editor.prompt(&session, json!(links))["error"]["message"].to_string();
+    assert!(message.contains("gone.pdf") && message.contains("lost.txt"), "{message}");
+}
+
+#[test]
 fn a_selection_of_a_notebook_is_text() {
     let sandbox = Sandbox::new();
     let mut editor = Editor::start(&sandbox);

@@ -174,3 +174,17 @@ async fn text_in_another_encoding_arrives_once_it_is_named() {
         assert!(ask(&sandbox, &server, request).await.1.text.contains("café;3 €"));
     }
 }
+
+#[tokio::test]
+async fn every_refused_file_is_reported_at_once() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox, &[]);
+    let files = json!([{ "uri": "data:," }, { "uri": "data:,fine" }, { "uri": "data:,caf%E9" }]);
+    let path = format!("{}/prompt", session(&server).await);
+    let error = server.post(&path, json!({ "prompt": { "files": files } })).await.1["error"].take();
+    let lines = error["message"].as_str().unwrap().lines();
+    let places: Vec<_> = lines.filter_map(|line| line.split(':').next()).collect();
+    assert_eq!(places, ["prompt.files[0]", "prompt.files[2]"]);
+    assert!(error["hint"].as_str().unwrap().contains("encoding"), "{error}");
+    assert_eq!(sandbox.provider.count(), 0);
+}
