@@ -6,6 +6,7 @@ use attache_content::wire::Route;
 use attache_content::{
     Admitted, Assembled, Assembler, Conversation, Entry, Layout, Message, Part, ToolSpec,
 };
+use attache_tools::ToolSet;
 use tokio::sync::Semaphore;
 
 use crate::db::{Database, history};
@@ -120,7 +121,10 @@ impl Requests {
         let is_text_alone = route.vision == Some(false) && has_document;
         let route = Route { vision: Some(!is_text_alone), ..route.clone() };
         content.publish(&self.db.store)?;
-        self.assemble(session, &route, &Conversation::of(content.parts), &Layout::default())
+        // What is said of a document depends on whether the model can read the rest of it.
+        let tools = if has_document { ToolSet::builtin().specs() } else { Vec::new() };
+        let conversation = Conversation { tools, ..Conversation::of(content.parts) };
+        self.assemble(session, &route, &conversation, &Layout::default())
     }
 
     /// Stores a prompt's objects, and checks that a request can hold the prompt.

@@ -117,7 +117,7 @@ export class Tray {
     void prepared.then(async (result) => {
       if (signal.aborted) return;
       if (result instanceof ApiError) return this.draw(item, "card refused", this.refusal(item, result));
-      item.hasImages = result.parts.some((part) => part.type === "image");
+      item.hasImages = result.parts[0].type === "image";
       this.draw(item, "card", summary(item.name, (await item.bytes).byteLength, result));
     });
   }
@@ -217,7 +217,8 @@ function summary(name, sourceBytes, preview) {
   const facts = [
     extent(preview),
     `${humanBytes(sourceBytes)} → ${humanBytes(sentBytes)} · ~${tokens.toLocaleString("en")} tokens`,
-    ...notices.map((notice) => notice.message),
+    // The first two lines say all that a document's notice of conversion does.
+    ...notices.filter(({ code }) => code !== "converted" || parts[0].type !== "document").map(({ message }) => message),
   ];
   const onclick = () => view(`${name}, as the model will see it`, [...texts.map((text) => ({ text })), ...images]);
   return element(

@@ -71,7 +71,7 @@ impl App {
         let draft = self.composer.take();
         let (text, typed) = composer::prompt_text(&draft);
         self.images.mark_being_sent(&draft, true);
-        // Images go first, so that one inside a mail cannot take the number of a handle.
+        // Images go first, so that a TIFF that goes by its name cannot take the number of one.
         let mut handles: Vec<_> = composer::handles(&draft).collect();
         handles.sort_by_key(|handle| handle.document.is_some());
         let admissions: Vec<_> =

@@ -92,6 +92,16 @@ async fn a_prompt_gets_what_the_preview_showed_even_after_a_restart() {
 }
 
 #[tokio::test]
+async fn a_preview_of_long_text_tells_what_its_turn_will() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox, &[]);
+    let preview = upload(&server, "preview?name=ci.log", long_log()).await.1["data"].take();
+    let (accepted, _) = ask(&sandbox, &server, with_file(preview["files"][0].clone())).await;
+    let wait = format!("/api/session/{}/wait", accepted["sessionID"].as_str().unwrap());
+    assert_eq!(server.post(&wait, json!({})).await.1["data"]["notices"], preview["notices"]);
+}
+
+#[tokio::test]
 async fn a_record_that_a_client_wrote_is_not_an_upload() {
     let sandbox = Sandbox::new();
     let server = serve(&sandbox, &[]);
