@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod cut_short;
+mod documents;
 mod files;
 mod inline;
 mod long_text;

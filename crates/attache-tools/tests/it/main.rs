@@ -27,12 +27,20 @@ fn schemas_hold_only_what_every_provider_takes() {
     let specs = ToolSet::builtin().specs();
     assert!(specs.iter().map(|spec| &spec.name).eq(["read", "glob", "grep"]));
     let path = "A path from the project root, or an attachment's sha256: id or name";
+    let described = |name| specs[0].parameters["properties"][name]["description"].as_str().unwrap();
     let expected = json!({
         "type": "object",
         "properties": {
             "path": { "type": "string", "description": path },
             "offset": { "type": "integer", "description": "The first line, from 1" },
             "limit": { "type": "integer", "description": "The most lines" },
+            "pages": { "type": "string", "description": described("pages") },
+            "column": { "type": "integer", "description": described("column") },
+            "pictures": {
+                "type": "string",
+                "enum": ["auto", "all", "none"],
+                "description": described("pictures"),
+            },
         },
         "required": ["path"],
     });
@@ -70,5 +78,31 @@ async fn a_hint_is_something_that_the_model_can_do() {
         let output = call(files, "read", json!({ "path": path })).await;
         assert!(output.is_error);
         assert_eq!(text(&output).split_once("hint: ").unwrap().1, hint);
+    }
+}
+
+#[tokio::test]
+async fn a_match_in_a_long_line_is_shown_where_it_is_and_can_be_read_there() {
+    let line = format!("{}NEEDLE{}", "a".repeat(90_000), "b".repeat(90_000));
+    let files: &[(_, &[u8])] = &[("a.js", line.as_bytes())];
+    let found = text(&call(files, "grep", json!({ "pattern": "NEEDLE" })).await);
+    assert!(
+        found.starts_with("a.js:1, column 89921: …aaa") && found.contains("aNEEDLEb"),
+        "{found}"
+    );
+    let page = text(&call(files, "read", json!({ "path": "a.js", "column": 90_001 })).await);
+    assert!(page.contains("\n1: NEEDLEb") && page.ends_with("offset 1, column 141201."));
+}
+
+#[tokio::test]
+async fn a_search_cannot_spell_out_a_secret() {
+    let token = format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6");
+    let line = format!("token = {token}\n");
+    let files: &[(_, &[u8])] = &[("ci.toml", line.as_bytes())];
+    for path in [".", "ci.toml"] {
+        let found = text(&call(files, "grep", json!({ "pattern": "token", "path": path })).await);
+        assert!(found.starts_with("ci.toml:1: token = [masked GitHub token"), "{found}");
+        let guess = text(&call(files, "grep", json!({ "pattern": "ghp_aB3", "path": path })).await);
+        assert_eq!(guess, "Nothing found.");
     }
 }
