@@ -27,7 +27,6 @@ use crate::rules::{Options, Oversize, Rules, TextLimits};
 use crate::source::{self, Attachment, Project};
 
 pub use self::admitted::Admitted;
-pub use self::convert::Conversion;
 pub(crate) use self::details::AttachmentDetails;
 pub(crate) use self::document::OpenDocument;
 pub(crate) use self::load::Content;

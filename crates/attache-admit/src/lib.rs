@@ -20,7 +20,7 @@ mod stored;
 #[cfg(unix)]
 mod watchdog;
 
-pub use admit::{Admitted, Admitter, Conversion, Loaded, TextStream};
+pub use admit::{Admitted, Admitter, Loaded, TextStream};
 pub use completion::{PathIndex, rank};
 pub use convertible::{CONVERSION_TIMEOUT, ConvertibleFormat};
 pub use error::{AdmitError, AdmitErrorKind, ConvertError};
@@ -28,7 +28,7 @@ pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
 pub use progress::Progress;
 pub use reader::{Found, InvalidPattern, Match, Pattern, Reader, Reading, Subject, Whole};
-pub use rules::{DocumentLimits, Options, Oversize, Pictures, Rules, TextLimits};
+pub use rules::{Conversion, DocumentLimits, Options, Oversize, Pictures, Rules, TextLimits};
 pub use secrets::{MASK_NOTE, Masked, MaskedPlace, Masker};
 pub use source::{
     Attachment, Deny, PasteContext, Project, Source, Streamed, mention_of, unix_newlines, uri,

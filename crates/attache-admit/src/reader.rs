@@ -5,6 +5,7 @@
 mod page;
 mod search;
 
+use std::io;
 use std::sync::Arc;
 
 use attache_image::Format;
@@ -116,7 +117,9 @@ impl Reader {
         limit: usize,
     ) -> Result<Found, AdmitError> {
         let mut search = Search { pattern, within, limit, found: Found::default() };
-        self.with_opened(subject, |opened| self.search_opened(opened, &mut search))?;
+        self.with_opened(subject, |opened| {
+            self.search_opened(self.made_legible(opened), &mut search)
+        })?;
         Ok(search.found)
     }
 
@@ -218,6 +221,24 @@ impl Reader {
                 Ok(Reading { content, next: None })
             }
             Opened::Part(part) => Ok(Reading { content: part.into(), next: None }),
+        }
+    }
+
+    /// A log often holds NULs or another encoding after a crash. A search takes what is legible of a
+    /// file that admission would refuse for that.
+    fn made_legible(&self, opened: Opened) -> Opened {
+        let Opened::Plain(details, content @ Content::Bytes { bytes, .. }) = &opened else {
+            return opened;
+        };
+        let cleaned = self.admitter.cleaned(details, content.clone());
+        match cleaned.and_then(|text| Ok(io::copy(&mut text.into_bytes(), &mut io::sink())?)) {
+            Err(AdmitErrorKind::UnknownBinary | AdmitErrorKind::BadEncoding { .. })
+                if is_text(content) =>
+            {
+                let bytes = String::from_utf8_lossy(bytes).replace('\0', "").into_bytes();
+                Opened::Plain(details.clone(), Content::Bytes { bytes, declared: None })
+            }
+            _ => opened,
         }
     }
 

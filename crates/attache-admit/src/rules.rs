@@ -1,12 +1,13 @@
 //! What is configured for every attachment, and what the user chooses for one prompt.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use attache_image::Policy;
+use attache_model::document::Parser;
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use crate::admit::Conversion;
 use crate::source::Deny;
 
 /// The configured limits on what is attached.
@@ -72,6 +73,24 @@ pub enum Oversize {
     KeepStart,
     /// Its last lines are kept, and the user is told.
     KeepEnd,
+}
+
+/// Whether and how documents, and HEIC, AVIF, BMP and TIFF files, are converted.
+#[derive(Debug, Clone)]
+pub struct Conversion {
+    /// Convert without being asked each time. Default: true.
+    pub always: bool,
+    /// A program and its arguments that turn the HEIC or AVIF file `{input}` into the PNG file
+    /// `{output}`. If empty, the parser decodes HEIC, and the platform's usual program the rest.
+    pub heif_command: Vec<String>,
+    /// What opens documents. Without one they are refused.
+    pub parser: Option<Arc<dyn Parser>>,
+}
+
+impl Default for Conversion {
+    fn default() -> Self {
+        Self { always: true, heif_command: Vec::new(), parser: None }
+    }
 }
 
 /// The limits on one document.

@@ -6,9 +6,7 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 
-use attache_model::document::Parser;
 use attache_model::{Code, Notice};
 
 use super::details::AttachmentDetails;
@@ -18,24 +16,6 @@ use crate::error::{AdmitErrorKind, ConvertError};
 use crate::helper::{HelperOutput, ScratchFolder, run_helper};
 
 const MAX_REPLY_BYTES: u64 = 16 << 20;
-
-/// Whether and how documents, and HEIC, AVIF, BMP and TIFF files, are converted.
-#[derive(Debug, Clone)]
-pub struct Conversion {
-    /// Convert without being asked each time. Default: true.
-    pub always: bool,
-    /// A program and its arguments that turn the HEIC or AVIF file `{input}` into the PNG file
-    /// `{output}`. If empty, the parser decodes HEIC, and the platform's usual program the rest.
-    pub heif_command: Vec<String>,
-    /// What opens documents. Without one they are refused.
-    pub parser: Option<Arc<dyn Parser>>,
-}
-
-impl Default for Conversion {
-    fn default() -> Self {
-        Self { always: true, heif_command: Vec::new(), parser: None }
-    }
-}
 
 impl Admitter {
     pub(super) fn convert(

@@ -171,7 +171,7 @@ async fn read_pages_folders_and_attached_text() {
     let told = call(&rig, "read", json!({ "path": "log.txt", "offset": 4 })).await;
     assert!(told.contains("-----\n4: d\n-----") && !told.contains("offset"), "{told}");
     let told = call(&rig, "read", json!({ "path": "log.txt", "offset": 5 })).await;
-    assert!(told.starts_with("error[invalid_arguments]") && told.contains("2-4"), "{told}");
+    assert!(told.starts_with("error[invalid_range]") && told.contains("2-4"), "{told}");
 }
 
 #[tokio::test]

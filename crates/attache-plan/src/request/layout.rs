@@ -34,8 +34,12 @@ pub(super) struct Place {
     #[serde(flatten)]
     pub position: Position,
     /// Its index among the pictures of that part.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_first")]
     pub picture: usize,
+}
+
+fn is_first(picture: &usize) -> bool {
+    *picture == 0
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

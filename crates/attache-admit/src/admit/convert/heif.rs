@@ -8,10 +8,11 @@ use attache_image::{Converted, ImageError, Normalized, Policy, Size};
 use attache_model::document::{FigureId, Interrupt, ParseError, Parser, Signature};
 use memchr::memmem;
 
-use super::{Conversion, ConvertError, ConverterFolder, failed};
+use super::{ConvertError, ConverterFolder, failed};
 use crate::admit::Rules;
 use crate::convertible::ConvertibleFormat;
 use crate::error::AdmitErrorKind;
+use crate::rules::Conversion;
 
 /// libheif's command has had two names.
 const LIBHEIF: [&[&str]; 2] =
