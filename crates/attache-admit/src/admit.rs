@@ -176,6 +176,9 @@ impl Admitter {
                 return Ok(details.text(TextKind::Directory, text, extent).into());
             }
             Content::LongText(text) => return self.admit_long_text(text, details),
+            Content::Streamed(text) if details.lines.is_some() || details.column.is_some() => {
+                return self.admit_text(text.open(), encoding_rs::UTF_8, details);
+            }
             Content::Streamed(text) => return Ok(Admitted::streamed(&text, details)),
             Content::Bytes { bytes, declared } => (bytes, declared),
         };

@@ -146,7 +146,10 @@ impl Admitter {
                 details.piped = true;
                 (bytes, None)
             }
-            Source::Streamed(text) => return Ok((details, Content::Streamed(text))),
+            Source::Streamed(text) => {
+                details.piped = true;
+                return Ok((details, Content::Streamed(text)));
+            }
         };
         self.check_length(&bytes, bytes.len() as u64)?;
         Ok((details, Content::Bytes { bytes, declared }))

@@ -58,7 +58,10 @@ impl Keeper {
         let again = Cleaner::of_clean(admitter, text.open(), name.clone(), first);
         let view = outline::view(ends, self.failures, again, admitter.rules.text)?;
 
-        let shown = format!("{name}: sent {}; the rest can be searched and read", view.extent);
+        let shown = format!(
+            "{name}: the first view holds {}; the rest can be searched and read",
+            view.extent
+        );
         let mut admitted = Admitted::default();
         admitted.notices.push(Notice::new(Code::PartShown, shown));
         admitted.notices.extend(self.changes.notices(&name, source.encoding()));
