@@ -12,8 +12,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use attache_content::{
-    Admitter, Attachment, Code, Found, Notice, Oversize, Pattern, Pictures, Reader, Reading, Rules,
-    Source, Subject, TextStream, Whole, printable,
+    Admitter, Attachment, Code, Found, Notice, Oversize, Pattern, Pictures, Reader, Reading,
+    Remedy, Report, Rules, Source, Subject, TextStream, Whole, printable,
 };
 
 use self::answer::{Answer, Writer};
@@ -28,7 +28,7 @@ const MAX_MATCHES: usize = 100;
 
 pub(super) fn read(args: &ReadArgs) -> Result {
     let cache = Arc::new(Cache::new(config::cache_folder()));
-    let status = answer(args, &cache);
+    let status = answer(args, &cache).map_err(with_own_remedies);
     cache.trim();
     status
 }
@@ -64,6 +64,16 @@ fn answer(args: &ReadArgs, cache: &Arc<Cache>) -> Result {
     };
     drop(meter);
     Writer::write(&reading, args, cache)?.print(args.json).map(|()| ExitCode::SUCCESS)
+}
+
+/// The remedies for a prompt, as this command performs them.
+fn with_own_remedies(report: Report) -> Report {
+    let remedies = report.remedies.into_iter().map(|remedy| match remedy {
+        _ if report.code == Code::IsDirectory => Remedy::advice("name a file in it to search"),
+        Remedy::KeepEnd { .. } => Remedy::advice("pass --lines or --find"),
+        remedy => remedy,
+    });
+    Report::with_remedies(report.code, report.message, remedies.collect())
 }
 
 fn admitter(args: &ReadArgs) -> Result<Admitter> {

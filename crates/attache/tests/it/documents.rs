@@ -155,7 +155,7 @@ fn finds_the_line_in_a_log(lines: usize, needle_line: usize) {
     let file = sandbox.write("../elsewhere/build.log", log(lines, needle_line));
     let (line, read) = search_and_read(&sandbox, &file, NEEDLE);
     assert_eq!(line, needle_line);
-    assert!(read.contains(&format!("here {NEEDLE}\nstep {} went", line + 1)), "{read}");
+    assert!(read.contains(&format!("{line}: here {NEEDLE}\n")), "{read}");
 }
 
 #[test]

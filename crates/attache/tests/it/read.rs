@@ -74,6 +74,14 @@ fn all_prints_the_whole_text_and_no_picture_unless_asked() {
 }
 
 #[test]
+fn lines_are_chosen_from_a_pipe_that_is_too_long_to_hold() {
+    let sandbox = Sandbox::new();
+    let ended = sandbox.pipe(log(400_000, 390_000).as_bytes(), &["read", "-", "--lines", "390000"]);
+    let text = ended.ok().stdout;
+    assert!(text.starts_with(&format!("here {NEEDLE}\n\n[stdin: lines 390000-390000")), "{text}");
+}
+
+#[test]
 fn find_gives_places_and_exits_as_grep_does() {
     let sandbox = Sandbox::new();
     sandbox.write("a.pdf", report(9, 7));
@@ -149,6 +157,7 @@ fn it_reads_folders_and_members_under_the_deny_list() {
         .write("files/a.zip", archive(&[("docs/a.pdf", inner.as_bytes()), (".env", b"KEY=1\n")]));
     let read = |more: &[&str]| sandbox.run(&[&["read"], more].concat());
     assert_eq!(read(&["files"]).ok().stdout.trim_end(), "a.zip");
+    read(&["files", "--find", "a"]).fails(1, &["is_directory", "name a file in it"]);
     assert!(read(&["files/a.zip"]).ok().stdout.contains("docs/a.pdf"));
     assert!(read(&["files/a.zip/docs/a.pdf", "--pages", "2"]).ok().stdout.contains(NEEDLE));
     assert!(

@@ -100,7 +100,7 @@ fn long_work_shows_progress_and_ctrl_c_ends_it_and_its_parser() {
     sandbox.write("a.pdf", crate::samples::pdf(std::iter::repeat_n(page, 5000)));
     let command = sandbox.command(&["read", "a.pdf", "--find", "absent"]);
     let mut terminal = attache_testkit::terminal::Terminal::start(&command);
-    terminal.shows("of 5000 pages");
+    eventually("progress shows", || terminal.raw().contains("of 5000 pages"));
     let id = terminal.process_id();
     let parser = std::fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
     let status = || std::fs::read_to_string(format!("/proc/{}/status", parser.trim()));

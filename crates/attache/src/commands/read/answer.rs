@@ -50,6 +50,8 @@ pub(super) struct Writer<'a> {
     cache: &'a Cache,
     content: &'a Admitted,
     answer: Answer,
+    /// Whether the text ends in a line of ours, which the file's words must not run into.
+    is_after_paragraph: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -62,7 +64,7 @@ impl<'a> Writer<'a> {
         // That a file was converted is no news to someone who asked to read it.
         let notices = content.notices.iter().filter(|notice| notice.code != Code::Converted);
         let answer = Answer { notices: notices.cloned().collect(), ..Answer::default() };
-        let mut writer = Self { args, cache, content, answer };
+        let mut writer = Self { args, cache, content, answer, is_after_paragraph: false };
         let Some((file, enclosures)) = content.parts.split_first() else {
             return Ok(writer.answer);
         };
@@ -84,19 +86,19 @@ impl<'a> Writer<'a> {
             Part::Document(document) => {
                 for block in &document.view.blocks {
                     match block {
-                        Block::Text { text } => self.answer.text += text,
+                        Block::Text { text } => self.push_text(text),
                         Block::Picture(picture) => self.push_image(picture)?,
                     }
                 }
                 Some(format!("{}, {}", document.kind, document.view.extent))
             }
             Part::File(file) => {
-                self.answer.text += &file.text;
+                self.push_text(&file.text);
                 file.extent.map(|extent| extent.to_string())
             }
             Part::Image(image) => return self.push_image(image),
             other => {
-                self.answer.text += &other.to_text();
+                self.push_text(&other.to_text());
                 None
             }
         };
@@ -129,12 +131,20 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    fn push_text(&mut self, text: &str) {
+        if std::mem::take(&mut self.is_after_paragraph) && !text.starts_with('\n') {
+            self.answer.text.push('\n');
+        }
+        self.answer.text += text;
+    }
+
     fn push_paragraph(&mut self, line: &str) {
         let text = &mut self.answer.text;
         while !text.is_empty() && !text.ends_with("\n\n") {
             text.push('\n');
         }
         text.extend([line, "\n"]);
+        self.is_after_paragraph = true;
     }
 
     /// The digest in its name keeps one part's pictures from replacing another's, or an original.
