@@ -81,8 +81,10 @@ impl ObjectStore for Cache {
     }
 }
 
+/// Another build of the same version may read a file differently, so each has names of its own.
 fn derived_name(id: AttachmentId, recipe: &str) -> String {
-    AttachmentId::of(format!("{id} {recipe}").as_bytes()).hex()
+    let built = std::env::current_exe().and_then(|program| program.metadata()?.modified()).ok();
+    AttachmentId::of(format!("{id} {recipe} {built:?}").as_bytes()).hex()
 }
 
 fn newest_first(folder: &Path) -> Vec<Entry> {
