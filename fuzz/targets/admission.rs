@@ -9,7 +9,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let admitter = attache_fuzz::admitter(Options { convert, ..Options::default() });
     let source = Source::Bytes { bytes: bytes.to_vec(), declared: None };
     let admitted = admitter.admit(source.into()).unwrap_or_default();
-    for image in admitted.parts.iter().flat_map(Part::references) {
-        assert!(image.width <= 48 && image.height <= 48);
+    let references = admitted.parts.iter().flat_map(Part::references);
+    for (_, size) in references.filter_map(|reference| reference.image) {
+        assert!(size.width <= 48 && size.height <= 48);
     }
 });

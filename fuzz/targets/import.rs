@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use attache_engine::{Engine, Settings};
+use attache_engine::{Engine, ExportContents, Settings};
 
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap().keep();
@@ -14,7 +14,7 @@ static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|document: &[u8]| {
     let Ok(session) = ENGINE.import(document) else { return };
     let mut export = Vec::new();
-    ENGINE.export(&session, true, &mut export).unwrap();
+    ENGINE.export(&session, ExportContents::Originals, &mut export).unwrap();
     ENGINE.delete_session(&session).unwrap();
     ENGINE.delete_session(&ENGINE.import(&*export).unwrap()).unwrap();
 });
