@@ -53,7 +53,6 @@ pub enum Code {
     ConversionTimeout,
     EncryptedDocument,
     CorruptDocument,
-    TooManyPages,
 
     // No request can hold the prompt.
     UnsupportedCapability,

@@ -27,8 +27,8 @@ pub(super) fn notices(conversation: &Conversation, layout: &Layout, route: &Rout
         let name = part.name().unwrap_or_default();
         if route.vision != Some(true) && part.pictures().any(|picture| picture.page) {
             let model = route.id();
-            let message =
-                format!("{model} does not take images, so it gets only the text of {name}");
+            let outcome = if part.is_image() { "does not get" } else { "gets only the text of" };
+            let message = format!("{model} does not take images, so it {outcome} {name}");
             notices.push(Notice::new(Code::TextOnly, message));
         }
         let next = part.as_document().and_then(|document| document.view.next);
