@@ -432,10 +432,10 @@ impl Turn {
         let notices = output.notices.clone();
         let (db, session) = (self.services.db.clone(), self.session.id.clone());
         let record = blocking(move || {
-            output.publish(&db.store)?;
+            output.objects.publish(&db.store)?;
             db.write(|connection| {
                 // Collection deletes only under the write lock, so what is there now stays.
-                output.restore(&db.store)?;
+                output.objects.restore(&db.store)?;
                 history::append(connection, &session, message)?;
                 history::next_seq(connection, &session)
             })

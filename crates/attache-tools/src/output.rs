@@ -1,8 +1,8 @@
 //! What a call gives back.
 
 use attache_admit::Admitted;
-use attache_model::{AttachmentId, Notice, Part, Report};
-use attache_store::{ObjectStore, StoreError, Unpublished};
+use attache_model::{Notice, Part, Report};
+use attache_store::Unpublished;
 
 use crate::failure::worded_for_model;
 
@@ -18,7 +18,8 @@ pub struct ToolOutput {
     pub notices: Vec<Notice>,
     /// Whether the parts tell of a failure.
     pub is_error: bool,
-    objects: Unpublished,
+    /// The bytes that the parts refer to. Publish them before a record holds the parts.
+    pub objects: Unpublished,
 }
 
 impl ToolOutput {
@@ -37,21 +38,6 @@ impl ToolOutput {
         self.parts.extend(admitted.parts);
         self.notices.extend(admitted.notices);
         self.objects.extend(admitted.objects);
-    }
-
-    /// The bytes of one of its images.
-    pub fn object(&self, id: AttachmentId) -> Option<&[u8]> {
-        self.objects.get(id)
-    }
-
-    /// Makes its images durable. Only then may a record refer to them.
-    pub fn publish(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
-        self.objects.publish(store)
-    }
-
-    /// Publishes again any image that has been collected since [`Self::publish`].
-    pub fn restore(&self, store: &dyn ObjectStore) -> Result<(), StoreError> {
-        self.objects.restore(store)
     }
 }
 

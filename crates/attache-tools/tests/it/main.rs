@@ -62,7 +62,7 @@ async fn an_image_comes_with_its_bytes() {
     let png = small_png(1);
     let output = call(&[("a.png", &png)], "read", json!({ "path": "a.png" })).await;
     let image = output.parts[0].as_image().unwrap();
-    assert_eq!(output.object(image.attachment.id), Some(&png[..]));
+    assert_eq!(output.objects.get(image.attachment.id), Some(&png[..]));
 }
 
 #[tokio::test]
