@@ -4,6 +4,7 @@ mod admitted;
 mod convert;
 mod details;
 mod document;
+mod enclosures;
 mod kind;
 mod listing;
 mod load;

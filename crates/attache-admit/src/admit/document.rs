@@ -12,10 +12,7 @@ use super::details::AttachmentDetails;
 use super::{Admitted, Admitter};
 use crate::document::{self, Extraction, Original, Request, Watch};
 use crate::error::{AdmitError, AdmitErrorKind, ConvertError};
-use crate::rules::{Pictures, TextLimits};
-
-/// With less room than this left in a mail's view, its next attachment is only named.
-const LEAST_ROOM: TextLimits = TextLimits { max_bytes: 2048, max_lines: 40 };
+use crate::rules::Pictures;
 
 /// A document that is open, and the part that will stand for it once it has a view.
 pub(crate) struct OpenDocument {
@@ -153,62 +150,6 @@ impl Admitter {
         }
         admitted.parts.insert(0, Part::Document(part));
         Ok(admitted)
-    }
-
-    /// A mail's attachments share its limits. One that is refused does not cost the mail.
-    fn admit_enclosures(
-        &self,
-        open: &mut OpenDocument,
-        mail: &mut DocumentPart,
-        admitted: &mut Admitted,
-    ) -> Result<(), AdmitErrorKind> {
-        let mut admitter = self.clone();
-        admitter.spend(&Part::Document(mail.clone()));
-        for (index, member) in open.extraction.overview().members.clone().iter().enumerate() {
-            let room = admitter.rules.text;
-            let has_room =
-                room.max_bytes >= LEAST_ROOM.max_bytes && room.max_lines >= LEAST_ROOM.max_lines;
-            let enclosure = has_room.then(|| {
-                let (details, content) = admitter.take_member(open, index)?;
-                admitter.interpret(details, content)
-            });
-            let is_over = |enclosure: &Admitted| {
-                admitter.rules.document.max_pictures == 0
-                    && enclosure.parts.iter().any(Part::is_image)
-            };
-            let reason = match enclosure {
-                Some(Ok(mut enclosure)) if !is_over(&enclosure) => {
-                    for part in &mut enclosure.parts {
-                        if let Part::Image(image) = part {
-                            image.page = true;
-                        }
-                    }
-                    enclosure.parts.iter().for_each(|part| admitter.spend(part));
-                    admitted.extend(enclosure);
-                    continue;
-                }
-                Some(Err(reason)) if reason.is_interruption() => return Err(reason),
-                Some(Err(reason)) => reason.to_string(),
-                _ => {
-                    format!("the view is full; it can be read as {}/{}", mail.title(), member.path)
-                }
-            };
-            let clause = format!("its attachment {} is left out: {reason}", member.path);
-            mail.view.notes.push(format!("Note: {clause}."));
-            admitted.notices.push(Notice::new(Code::PartShown, format!("{}: {clause}", mail.name)));
-        }
-        Ok(())
-    }
-
-    /// Lowers the limits by what `part` takes.
-    fn spend(&mut self, part: &Part) {
-        let text = part.to_text();
-        let pictures = part.as_document().map_or(0, |document| document.view.pictures().count());
-        let TextLimits { max_bytes, max_lines } = &mut self.rules.text;
-        *max_bytes = max_bytes.saturating_sub(text.len());
-        *max_lines = max_lines.saturating_sub(text.lines().count());
-        let max_pictures = &mut self.rules.document.max_pictures;
-        *max_pictures = max_pictures.saturating_sub(pictures + usize::from(part.is_image()));
     }
 
     /// For a caller that takes only images: a document's pages or figures, and none of its text.

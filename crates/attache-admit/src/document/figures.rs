@@ -7,7 +7,7 @@ use attache_model::document::{Figure, FigureId, ParseError};
 use attache_model::{Block, ImagePart, MAX_TITLE_CHARS, Unit, displayable};
 use attache_store::Unpublished;
 
-use super::window::{Piece, Window};
+use super::window::{Piece, Window, stand_in};
 use super::{Extraction, is_drawn_by_page};
 use crate::error::AdmitErrorKind;
 use crate::parallel::map_in_order;
@@ -26,7 +26,9 @@ pub(super) struct Drawn {
 /// Why a figure is not sent.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Absence {
-    TextAlone,
+    TextAlone {
+        is_scan: bool,
+    },
     OverLimit(usize),
     /// A picture of the page would show what was masked in its text.
     HoldsSecret,
@@ -49,7 +51,10 @@ pub(super) fn draw(
                 continue;
             }
             Piece::Figure(id) if chosen.contains(id) => *id,
-            Piece::Figure(_) => continue,
+            Piece::Figure(id) => {
+                drawn.push_text(&figure(extraction, *id).map(stand_in).unwrap_or_default());
+                continue;
+            }
         };
         match images.next() {
             Some(Ok((image, bytes))) => {
@@ -87,10 +92,12 @@ fn choose(
         if pictures != Pictures::All && !figure(extraction, id).is_some_and(|it| it.is_needed) {
             continue;
         }
-        let has_secret = extraction.known(id.section).is_some_and(|known| !known.masked.is_empty());
+        let page = extraction.known(id.section).filter(|_| is_drawn_by_page(extraction.kind()));
         let absence = if pictures == Pictures::None {
-            Absence::TextAlone
-        } else if has_secret && is_drawn_by_page(extraction.kind()) {
+            Absence::TextAlone {
+                is_scan: page.is_some_and(|page| page.content.text.trim().is_empty()),
+            }
+        } else if page.is_some_and(|page| !page.masked.is_empty()) {
             Absence::HoldsSecret
         } else if chosen.len() >= limit {
             Absence::OverLimit(limit)

@@ -76,7 +76,12 @@ pub(crate) fn summary(DocumentPart { name, kind, view, .. }: &DocumentPart) -> N
 
 fn why(absence: &Absence, unit: Unit) -> String {
     match absence {
-        Absence::TextAlone => "a picture is left out, since only text was asked for".to_owned(),
+        Absence::TextAlone { is_scan: true } => {
+            "there is only a picture with no text, and pictures were not asked for".to_owned()
+        }
+        Absence::TextAlone { is_scan: false } => {
+            "a picture is left out, since only text was asked for".to_owned()
+        }
         Absence::OverLimit(limit) => {
             format!(
                 "a picture is left out, since one view holds {limit}; choose those {unit} to see it"

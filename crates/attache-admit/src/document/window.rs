@@ -1,6 +1,6 @@
 //! Takes as much of a selection as fits the limits, and notes where it stopped.
 
-use attache_model::document::{FigureId, Overview, Section};
+use attache_model::document::{Figure, FigureId, Overview, Section};
 use attache_model::{MAX_TITLE_CHARS, Selection, Span, Unit, displayable};
 
 use super::selection::{resolve, sections_of};
@@ -153,6 +153,13 @@ fn describe(first: usize, last: usize, total: usize, unit: Unit) -> String {
     }
 }
 
+/// The line in place of a figure that is not sent, so that its caption still arrives.
+pub(super) fn stand_in(figure: &Figure) -> String {
+    let caption = figure.caption.as_deref().filter(|_| figure.is_needed);
+    let caption = caption.map(|caption| displayable(caption, MAX_TITLE_CHARS));
+    caption.map(|caption| format!("[Picture not shown: {caption}]\n")).unwrap_or_default()
+}
+
 impl Filler {
     fn is_empty(&self) -> bool {
         self.window.stretches.is_empty()
@@ -253,9 +260,13 @@ impl Filler {
             || (!fits(wanted, self.room) && fits(wanted, self.limits))
     }
 
-    fn push_text(&mut self, text: &str) {
+    fn spend(&mut self, text: &str) {
         self.room.max_bytes = self.room.max_bytes.saturating_sub(text.len());
         self.room.max_lines = self.room.max_lines.saturating_sub(text.lines().count());
+    }
+
+    fn push_text(&mut self, text: &str) {
+        self.spend(text);
         match self.window.pieces.last_mut() {
             Some(Piece::Text(earlier)) => earlier.push_str(text),
             _ => self.window.pieces.push(Piece::Text(text.to_owned())),
@@ -263,7 +274,9 @@ impl Filler {
     }
 
     fn push_figure(&mut self, number: usize, index: usize, section: &Section) {
-        if section.figures[index].is_needed {
+        let figure = &section.figures[index];
+        self.spend(&stand_in(figure));
+        if figure.is_needed {
             self.room_for_pictures = self.room_for_pictures.map(|room| room.saturating_sub(1));
         }
         self.window.pieces.push(Piece::Figure(FigureId { section: number, index }));

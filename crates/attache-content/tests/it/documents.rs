@@ -10,8 +10,8 @@ use attache_content::document::{
 use attache_content::wire::{Catalogue, Route};
 use attache_content::{
     AdmitError, Admitted, Admitter, Assembled, Assembler, Attachment, Conversation, DocumentPart,
-    Layout, MemoryStore, Part, Pattern, Reader, Reading, Rules, Selection, Span, Subject,
-    TextLimits, ToolSpec,
+    Layout, MemoryStore, Options, Part, Pattern, Pictures, Reader, Reading, Rules, Selection, Span,
+    Subject, TextLimits, ToolSpec,
 };
 use attache_testkit::images::small_png;
 use proptest::prelude::*;
@@ -350,4 +350,15 @@ proptest! {
         }
         prop_assert_eq!(letters, texts.concat().replace('\n', ""));
     }
+}
+
+#[test]
+fn a_caption_arrives_where_its_picture_does_not() {
+    let mut script = script(DocumentKind::Docx, ["before\nafter\n".to_owned()]);
+    let duck = Figure { after_lines: 1, caption: Some("A duck".into()), is_needed: true };
+    script.sections[0].figures.push(duck);
+    let mut desk = Desk::new(script);
+    desk.project = desk.project.with(Options { pictures: Pictures::None, ..Options::default() });
+    let text = document(&desk.attach("a.doc")).view.text();
+    assert_eq!(text, "before\n[Picture not shown: A duck]\nafter\n");
 }
