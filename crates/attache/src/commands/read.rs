@@ -37,6 +37,7 @@ fn answer(args: &ReadArgs, cache: &Arc<Cache>) -> Result {
     let pattern = args.find.as_deref().map(Pattern::new).transpose()?;
     let admitter = admitter(args)?;
     let attachment = attachment(args, &admitter)?;
+    let policy = admitter.rules().image;
     let meter = Meter::start(1);
     let reader = Reader::new(meter.watch(admitter), cache.clone());
 
@@ -63,7 +64,7 @@ fn answer(args: &ReadArgs, cache: &Arc<Cache>) -> Result {
         reader.view(Subject::File(attachment), args.selection())?
     };
     drop(meter);
-    Writer::write(&reading, args, cache)?.print(args.json).map(|()| ExitCode::SUCCESS)
+    Writer::write(&reading, args, cache, &policy)?.print(args.json).map(|()| ExitCode::SUCCESS)
 }
 
 /// The remedies for a prompt, as this command performs them.

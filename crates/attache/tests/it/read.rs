@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use attache_testkit::images::{decode, small_png};
+use attache_testkit::images::{decode, png, small_png, strokes};
 use attache_testkit::{files_below, files_in};
 use image::GenericImageView;
 use serde_json::json;
@@ -182,4 +182,15 @@ fn no_escape_and_no_key_of_the_file_is_printed() {
         assert!(!printed.contains(|c: char| c.is_control() && c != '\n'), "{more:?}");
         assert!(more.contains(&"--find") || printed.contains("a.txt: masked"), "{printed}");
     }
+}
+
+#[test]
+fn a_transparent_picture_is_written_on_a_ground_that_shows_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plot.png", png(&strokes(200, 100, [0, 0, 0, 255], [0; 4])));
+    let out = sandbox.data.with_file_name("out");
+    sandbox.run(&["read", "plot.png", "--out", out.to_str().unwrap()]).ok();
+    let picture = decode(&std::fs::read(&files_in(&out)[0]).unwrap());
+    assert!(picture.pixels().all(|(_, _, pixel)| pixel[3] == 255));
+    assert!(picture.pixels().any(|(_, _, pixel)| pixel[0] > 200));
 }

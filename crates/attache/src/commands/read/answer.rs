@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
+use attache_content::image::{self, Encoded, ImageRequestPolicy, Policy};
 use attache_content::{
-    Admitted, Block, Code, ImagePart, ImageRef, Notice, Part, Reading, Report, Selection,
+    Admitted, Block, Code, Format, ImagePart, ImageRef, Notice, Part, Reading, Report, Selection,
 };
 use serde::Serialize;
 
@@ -48,6 +49,7 @@ impl Answer {
 pub(super) struct Writer<'a> {
     args: &'a ReadArgs,
     cache: &'a Cache,
+    policy: &'a Policy,
     content: &'a Admitted,
     answer: Answer,
     /// Whether the text ends in a line of ours, which the file's words must not run into.
@@ -59,12 +61,13 @@ impl<'a> Writer<'a> {
         reading: &'a Reading,
         args: &'a ReadArgs,
         cache: &'a Cache,
+        policy: &'a Policy,
     ) -> Result<Answer> {
         let content = &reading.content;
         // That a file was converted is no news to someone who asked to read it.
         let notices = content.notices.iter().filter(|notice| notice.code != Code::Converted);
         let answer = Answer { notices: notices.cloned().collect(), ..Answer::default() };
-        let mut writer = Self { args, cache, content, answer, is_after_paragraph: false };
+        let mut writer = Self { args, cache, policy, content, answer, is_after_paragraph: false };
         let Some((file, enclosures)) = content.parts.split_first() else {
             return Ok(writer.answer);
         };
@@ -116,18 +119,24 @@ impl<'a> Writer<'a> {
             Some(description) if image.page => description.clone(),
             _ => image.attachment.filename.to_string(),
         };
-        self.push_picture(&image.attachment, label.clone())?;
+        self.push_picture(&image.attachment, image.transparent, label.clone())?;
         for (number, tile) in (1..).zip(&image.tiles) {
-            self.push_picture(tile, format!("{label}, tile {number} of {}", image.tiles.len()))?;
+            let label = format!("{label}, tile {number} of {}", image.tiles.len());
+            self.push_picture(tile, image.transparent, label)?;
         }
         Ok(())
     }
 
-    fn push_picture(&mut self, picture: &ImageRef, label: String) -> Result<()> {
-        let path = self.save(picture)?.to_string_lossy().into_owned();
+    fn push_picture(&mut self, picture: &ImageRef, transparent: bool, label: String) -> Result<()> {
+        let stored = self.content.object(picture.id).unwrap_or_default();
+        let flat = transparent.then(|| flattened(stored, self.policy)).transpose()?;
+        let (bytes, format, size) = match &flat {
+            Some(flat) => (flat.bytes.as_slice(), flat.format, flat.size),
+            None => (stored, picture.media_type, picture.size()),
+        };
+        let path = self.save(picture, format, bytes)?.to_string_lossy().into_owned();
         self.push_paragraph(&markdown_image(&label, &path));
-        let ImageRef { width, height, .. } = *picture;
-        self.answer.pictures.push(Picture { path, label, width, height });
+        self.answer.pictures.push(Picture { path, label, width: size.width, height: size.height });
         Ok(())
     }
 
@@ -148,11 +157,10 @@ impl<'a> Writer<'a> {
     }
 
     /// The digest in its name keeps one part's pictures from replacing another's, or an original.
-    fn save(&self, picture: &ImageRef) -> Result<PathBuf> {
+    fn save(&self, picture: &ImageRef, format: Format, bytes: &[u8]) -> Result<PathBuf> {
         let stem = picture_files::stem(&picture.filename);
         let digest = &picture.id.hex()[..DIGEST_DIGITS];
-        let name = format!("{stem}-{digest}.{}", picture.media_type.extension());
-        let bytes = self.content.object(picture.id).unwrap_or_default();
+        let name = format!("{stem}-{digest}.{}", format.extension());
         let Some(folder) = &self.args.out else {
             return self.cache.write(&name, bytes).map_err(|error| {
                 let message = format!("cannot write a picture into the cache: {}", error.kind());
@@ -169,6 +177,14 @@ impl<'a> Writer<'a> {
         })?;
         Ok(path)
     }
+}
+
+/// Whoever is handed the file may drop its alpha, and then see black lines on black.
+fn flattened(stored: &[u8], policy: &Policy) -> Result<Encoded> {
+    let Policy { max_width, max_height, max_pixels, max_encoded_bytes, .. } = *policy;
+    let opaque =
+        ImageRequestPolicy { max_width, max_height, max_pixels, max_encoded_bytes, alpha: false };
+    Ok(image::derive(stored, policy, &opaque)?)
 }
 
 /// A caption is the document's own text, and must not end the link or start another.
