@@ -20,6 +20,8 @@ pub(crate) fn image_part(
     ImagePart {
         attachment: keep(image),
         tiles: tiles.into_iter().map(keep).collect(),
+        tile_regions: Vec::new(),
+        master: None,
         transparent,
         path: None,
         description: None,

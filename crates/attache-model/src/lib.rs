@@ -26,7 +26,7 @@ pub use part::{
     Block, DocumentPart, Extent, ImagePart, InlineContent, InlinePart, Link, MAX_DESCRIPTION_CHARS,
     MAX_TITLE_CHARS, Markers, Origin, Part, Selection, TextKind, TextPart, View,
 };
-pub use picture::{Changes, Format, Size};
+pub use picture::{Changes, Format, Region, Size};
 pub use reference::{AttachmentId, ImageRef, ObjectRef, Reference, Role};
 pub use remedy::{Remedy, Unit};
 pub use report::{Explain, Notice, Report, human_bytes};

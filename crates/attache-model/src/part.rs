@@ -7,8 +7,8 @@ mod text;
 use serde::{Deserialize, Serialize};
 
 use crate::name::displayable;
-use crate::picture::{Changes, Size};
-use crate::reference::{AttachmentId, ImageRef, Reference, Role};
+use crate::picture::{Changes, Region, Size};
+use crate::reference::{AttachmentId, ImageRef, ObjectRef, Reference, Role};
 
 pub use self::document::{Block, DocumentPart, Selection, View};
 pub use self::inline::{InlineContent, InlinePart};
@@ -45,9 +45,15 @@ pub enum Part {
 pub struct ImagePart {
     /// The whole picture.
     pub attachment: ImageRef,
-    /// The slices of a tall capture, from top to bottom.
+    /// The slices of a tall or wide capture, in reading order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tiles: Vec<ImageRef>,
+    /// Where each tile lies, in pixels of `origin.size`. Parts that were stored earlier have none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tile_regions: Vec<Region>,
+    /// The picture at `origin.size` with no metadata, if it was scaled. Zooms are cut from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub master: Option<ObjectRef>,
     /// Whether any pixel is not opaque, so that some routes need a flattened copy.
     #[serde(default)]
     pub transparent: bool,
@@ -223,6 +229,8 @@ impl ImagePart {
         Self {
             attachment,
             tiles: Vec::new(),
+            tile_regions: Vec::new(),
+            master: None,
             transparent: false,
             path: None,
             description: None,

@@ -110,6 +110,29 @@ impl fmt::Display for Size {
     }
 }
 
+/// A box of pixels, counted from the top left. The right and bottom edges lie just outside it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[allow(missing_docs, reason = "a field has a comment where its name is not enough")]
+pub struct Region {
+    pub left: u32,
+    pub top: u32,
+    pub right: u32,
+    pub bottom: u32,
+}
+
+impl Region {
+    /// All of a picture of this size.
+    pub const fn covering(size: Size) -> Self {
+        Self { left: 0, top: 0, right: size.width, bottom: size.height }
+    }
+
+    /// Its width and height. A side whose edges are reversed is zero.
+    pub const fn size(self) -> Size {
+        Size::new(self.right.saturating_sub(self.left), self.bottom.saturating_sub(self.top))
+    }
+}
+
 /// What admission did to an image, besides resizing it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
