@@ -9,6 +9,7 @@ mod code;
 mod conversation;
 pub mod document;
 mod media_type;
+mod moment;
 mod name;
 mod part;
 mod picture;
@@ -21,6 +22,7 @@ pub use answer::{Answer, Output, OutputKind, Stop, ToolCall, Usage};
 pub use code::Code;
 pub use conversation::{Conversation, Entry, Message, NamedId, Position, ToolSpec};
 pub use media_type::{declared_format, essence};
+pub use moment::Moment;
 pub use name::{DisplayName, displayable, printable};
 pub use part::{
     Block, DocumentPart, Extent, ImagePart, InlineContent, InlinePart, Link, MAX_DESCRIPTION_CHARS,

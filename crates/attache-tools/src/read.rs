@@ -54,7 +54,7 @@ impl ReadArguments {
         let end = self.limit.map(|limit| start.saturating_add(limit.max(1) - 1));
         let has_lines = self.offset.is_some() || self.limit.is_some();
         let lines = has_lines.then_some(Span { start, end });
-        Ok(Selection { pages: self.pages()?, lines, column: self.column })
+        Ok(Selection { pages: self.pages()?, lines, column: self.column, at: None })
     }
 
     /// Models also write a single page as a number, and no pages as an empty string.

@@ -198,6 +198,6 @@ fn signature_of(kind: DocumentKind) -> Option<Signature> {
         Notebook => Signature::Notebook,
         Mail => Signature::Mail,
         Tiff => Signature::Tiff,
-        Heic | Text => return None,
+        Heic | Recording | Text => return None,
     })
 }

@@ -92,6 +92,7 @@ impl Window {
             if let Some(stop) = filler.take(number, section, Cursor { line, column }, end) {
                 let end = end.filter(|end| unit != Unit::Lines || *end < count);
                 filler.window.next = Some(Selection {
+                    at: None,
                     pages: (unit != Unit::Lines).then_some(Span::new(number, last_section)),
                     lines: (stop.line > 1 || end.is_some())
                         .then_some(Span { start: stop.line, end }),

@@ -45,6 +45,9 @@ pub enum DocumentKind {
     /// A parser decodes it, and admission makes an image of it.
     #[strum(to_string = "HEIC image")]
     Heic,
+    /// A video or an animation. Its view is frames, and it needs no parser.
+    #[strum(to_string = "recording")]
+    Recording,
     /// Plain text that is too long for a prompt. It needs no parser.
     #[strum(to_string = "text")]
     Text,
@@ -65,6 +68,7 @@ impl DocumentKind {
             | Self::Epub
             | Self::Mail
             | Self::Zip
+            | Self::Recording
             | Self::Text => Unit::Lines,
         }
     }

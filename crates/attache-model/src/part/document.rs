@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::text::Markers;
 use super::{ImagePart, MAX_DESCRIPTION_CHARS};
 use crate::document::DocumentKind;
+use crate::moment::Moment;
 use crate::name::{DisplayName, displayable};
 use crate::reference::{AttachmentId, ObjectRef, Reference, Role};
 use crate::span::Span;
@@ -90,6 +91,9 @@ pub struct Selection {
     /// The byte of the first line to start at, from 1, for a line that is longer than a view.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<usize>,
+    /// A moment of a recording.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Moment>,
 }
 
 /// As the arguments of the `read` tool, such as `pages "3-5", offset 40`.
@@ -101,6 +105,7 @@ impl fmt::Display for Selection {
             self.lines.map(|lines| format!("offset {}", lines.start)),
             self.lines.and_then(limit).map(|limit| format!("limit {limit}")),
             self.column.map(|column| format!("column {column}")),
+            self.at.map(|at| format!("at \"{at}\"")),
         ];
         f.write_str(&arguments.into_iter().flatten().collect::<Vec<_>>().join(", "))
     }

@@ -71,8 +71,8 @@ fn is_scan(document: &DocumentPart) -> bool {
 /// A range after a file's name counts one unit, so it cannot start inside a page or a line.
 fn way_to_choose(name: &str, next: Selection) -> String {
     match next {
-        Selection { pages: Some(span), lines: None, column: None }
-        | Selection { pages: None, lines: Some(span), column: None } => {
+        Selection { pages: Some(span), lines: None, column: None, .. }
+        | Selection { pages: None, lines: Some(span), column: None, .. } => {
             format!("to choose another part, attach it as {name}:{span}")
         }
         _ => "to send another part, save that as a file of its own".to_owned(),

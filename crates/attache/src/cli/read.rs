@@ -41,7 +41,7 @@ pub(crate) struct ReadArgs {
 impl ReadArgs {
     pub(crate) fn selection(&self) -> Selection {
         let column = self.column.map(NonZeroUsize::get);
-        Selection { pages: self.pages, lines: self.lines, column }
+        Selection { pages: self.pages, lines: self.lines, column, at: None }
     }
 }
 

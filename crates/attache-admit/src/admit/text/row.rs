@@ -122,7 +122,8 @@ fn mark_gap(first: usize, next_shown: usize) -> String {
 }
 
 fn first_gap(rows: &[Row], first: usize, last: usize) -> Option<Selection> {
-    let gap = |lines, column| Some(Selection { pages: None, lines: Some(lines), column });
+    let gap =
+        |lines, column| Some(Selection { lines: Some(lines), column, ..Selection::default() });
     let mut expected = first;
     for row in rows {
         if row.column > 0 {
