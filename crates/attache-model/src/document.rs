@@ -14,6 +14,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::picture::Size;
+
 pub use self::error::ParseError;
 pub use self::hidden::{Hidden, HiddenKind};
 pub use self::kind::DocumentKind;
@@ -58,6 +60,12 @@ pub trait Document {
     /// One image file for each of `figures`, or why there is none. Admission normalises them. Their
     /// sections need not have been read first.
     fn draw(&mut self, figures: &[FigureId]) -> Vec<Result<Vec<u8>, ParseError>>;
+
+    /// An image file of a part of a figure, drawn afresh at a larger scale. It is `None` where the
+    /// figure is made of pixels, so that [`Self::draw`] already gives all the detail that there is.
+    fn draw_closer(&mut self, _closeup: Closeup) -> Result<Option<Vec<u8>>, ParseError> {
+        Ok(None)
+    }
 
     /// The contents of the member at this index in [`Overview::members`].
     fn member(&mut self, _index: usize) -> Result<Vec<u8>, ParseError> {
@@ -144,4 +152,15 @@ pub struct FigureId {
     pub section: usize,
     /// The index in [`Section::figures`].
     pub index: usize,
+}
+
+/// A part of a figure, and how large to draw it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Closeup {
+    /// The figure.
+    pub figure: FigureId,
+    /// The part's left, top, right and bottom edges, from 0 to 1 of the figure's width and height.
+    pub edges: [f64; 4],
+    /// The size to fill, which has the part's shape.
+    pub size: Size,
 }
