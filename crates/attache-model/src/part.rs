@@ -239,10 +239,12 @@ impl ImagePart {
         }
     }
 
-    /// The whole picture, and then its tiles.
+    /// The whole picture, then its tiles, and then its master.
     pub fn references(&self) -> impl Iterator<Item = Reference<'_>> + Clone {
         let tiles = self.tiles.iter().map(|tile| tile.in_role(Role::Tile));
-        std::iter::once(self.attachment.in_role(Role::Picture)).chain(tiles)
+        let name = &self.attachment.filename;
+        let master = self.master.map(|master| master.in_role(Role::Master, name));
+        std::iter::once(self.attachment.in_role(Role::Picture)).chain(tiles).chain(master)
     }
 
     /// Everything that admission did to it, in a word or two each.
