@@ -69,6 +69,7 @@ pub struct View {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the names say it all")]
+#[allow(clippy::large_enum_variant, reason = "a view has few blocks, and many are pictures")]
 pub enum Block {
     Text {
         text: String,
