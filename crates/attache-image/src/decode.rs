@@ -1,6 +1,7 @@
 //! Opens a file as a header and a stream of rows, whatever its format.
 
 pub(crate) mod bitmap;
+mod cut;
 mod gif;
 mod jpeg;
 mod jpeg_frame;
@@ -14,14 +15,17 @@ mod planes;
 mod png;
 mod png_chunks;
 mod rows;
+mod tags;
 mod webp;
 
 use attache_model::{Format, Size};
 
+pub(crate) use self::cut::cut;
 use self::jpeg::ScanHeaders;
-use self::patchwork::Patchwork;
+pub(crate) use self::patchwork::Patchwork;
 pub(crate) use self::planes::Planes;
 pub(crate) use self::rows::{Rows, SliceRows};
+pub(crate) use self::tags::Tags;
 use crate::error::ImageError;
 use crate::orientation::Orientation;
 use crate::raster::{View, is_opaque};
@@ -52,6 +56,8 @@ pub(crate) struct Header {
     /// Whether it comes from the store. The decoder forgives more damage in RGBA than in planes,
     /// and what any release has stored must open.
     pub is_stored: bool,
+    /// Whether a converter wrote it, and not whoever made the user's file.
+    pub is_converted: bool,
 }
 
 /// What the four bytes of a decoded pixel mean.
@@ -65,6 +71,7 @@ pub(crate) enum ColourModel {
 }
 
 /// How a file says what its colours mean.
+#[derive(Clone)]
 pub(crate) enum Profile {
     Icc(Vec<u8>),
     Cicp { primaries: u8, transfer: u8, full_range: bool },
@@ -112,6 +119,11 @@ pub(crate) trait Codec: Send + Sync {
 
     /// The file with nothing but its compressed pixels, if every provider could decode that.
     fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
+        None
+    }
+
+    /// A file of its compressed pixels and `tags` alone, if it decodes to the same picture.
+    fn master_file(&self, _tags: &Tags) -> Option<Vec<u8>> {
         None
     }
 }
@@ -164,6 +176,7 @@ impl Header {
             animated: false,
             has_metadata: false,
             is_stored: false,
+            is_converted: false,
         }
     }
 

@@ -14,13 +14,19 @@ use rayon::prelude::*;
 use self::jpeg::Sampling;
 use crate::decode::{ColourModel, Header};
 use crate::error::ImageError;
+use crate::geometry::MAX_SIDE;
 use crate::raster::{Raster, View, strip_rows};
 use crate::render::{self, Job, Strips};
 
 /// The largest opaque image that is worth its bytes as a PNG.
 pub(crate) const MAX_LOSSLESS_BYTES: u64 = 1 << 20;
 
+/// The same for a master that has to be encoded. Screens stay below it, and photos do not.
+pub(crate) const MAX_LOSSLESS_MASTER_BYTES: u64 = 4 << 20;
+
 const QUALITIES: [u8; 5] = [90, 80, 70, 60, 50];
+const ZOOM_QUALITIES: [u8; 5] = [92, 80, 70, 60, 50];
+const MASTER_QUALITY: u8 = 95;
 const SHRINK_PERCENT: u32 = 85;
 
 /// An upright, 8-bit, sRGB PNG or JPEG file with no metadata.
@@ -39,18 +45,24 @@ pub struct Encoded {
 /// Tries falling JPEG qualities, or PNG for a transparent picture, at falling sizes.
 pub(crate) struct Ladder {
     sampling: Sampling,
+    qualities: [u8; 5],
     limit: u64,
     may_shrink: bool,
 }
 
 impl Ladder {
     pub(crate) fn new(source: &Header, limit: u64, may_shrink: bool) -> Self {
-        let sampling = match source.model {
-            ColourModel::Grey => Sampling::Grey,
-            _ if source.subsampled => Sampling::HalfChroma,
-            _ => Sampling::FullChroma,
+        let sampling = match finest_sampling(source) {
+            Sampling::FullChroma if source.subsampled => Sampling::HalfChroma,
+            finest => finest,
         };
-        Self { sampling, limit, may_shrink }
+        Self { sampling, qualities: QUALITIES, limit, may_shrink }
+    }
+
+    /// A zoom is asked for to see detail, so it keeps more than a whole picture does.
+    pub(crate) fn for_zoom(source: &Header, limit: u64) -> Self {
+        let sampling = finest_sampling(source);
+        Self { sampling, qualities: ZOOM_QUALITIES, limit, may_shrink: true }
     }
 
     /// Renders and encodes. Nearly every picture fits at the first try, which is made as it is decoded.
@@ -78,7 +90,8 @@ impl Ladder {
             let framed = frame(view);
             let framed = framed.as_ref().map_or(view, Raster::view);
             let mut bytes = 0;
-            for &quality in if framed.transparent { &QUALITIES[..1] } else { &QUALITIES } {
+            for &quality in if framed.transparent { &self.qualities[..1] } else { &self.qualities }
+            {
                 let encoded = self.try_at(framed, quality)?;
                 bytes = encoded.bytes.len() as u64;
                 if bytes <= self.limit {
@@ -107,7 +120,7 @@ impl Ladder {
             match (first_is_transparent.get_or_init(|| rows.transparent), rows.transparent) {
                 (true, _) => Some(Either::Left(png::strip(rows, true))),
                 (false, false) => {
-                    Some(Either::Right(jpeg::strip(rows, QUALITIES[0], self.sampling)))
+                    Some(Either::Right(jpeg::strip(rows, self.qualities[0], self.sampling)))
                 }
                 (false, true) => None,
             }
@@ -126,6 +139,34 @@ impl Ladder {
             jpeg::join(&lossy, size).map(Some)
         }
     }
+}
+
+fn finest_sampling(source: &Header) -> Sampling {
+    if source.model == ColourModel::Grey { Sampling::Grey } else { Sampling::FullChroma }
+}
+
+/// Renders and encodes with no loss that a zoom would show: as a PNG, or as a fine JPEG if the
+/// picture is a photo. The caller says whether any pixel is `transparent`.
+pub(crate) fn finely(job: Job<'_>, transparent: bool) -> Result<Encoded, ImageError> {
+    let (header, size, picture) = (&job.source.header, job.target, job.strips()?);
+    let must_be_png = transparent || size.width.max(size.height) > MAX_SIDE;
+    if must_be_png || !header.subsampled {
+        let spent = AtomicU64::new(0);
+        let strips = picture.map(|rows| {
+            let strip = png::strip(rows, transparent);
+            let bytes = strip.as_ref().map_or(0, png::Strip::compressed_bytes);
+            let total = spent.fetch_add(bytes, Relaxed) + bytes;
+            (must_be_png || total <= MAX_LOSSLESS_MASTER_BYTES).then_some(strip)
+        })?;
+        if let Some(strips) = strips {
+            let strips: Vec<_> = strips.into_iter().collect::<Result<_, _>>()?;
+            return png::join(&strips, size, transparent);
+        }
+    }
+    let sampling = finest_sampling(header);
+    let strips = picture.map(|rows| Some(jpeg::strip(rows, MASTER_QUALITY, sampling)))?;
+    let strips = strips.expect("no strip calls off the rest");
+    jpeg::join(&strips.into_iter().collect::<Result<Vec<_>, _>>()?, size)
 }
 
 /// A PNG of at most `limit` bytes, if there is one. The work stops once it is plain that there is not.

@@ -23,6 +23,8 @@ pub enum ImageError {
     DimensionsExceeded { size: Size, limit: Size },
     #[error("image encodes to {bytes} bytes at best, exceeding the {limit}-byte limit")]
     EncodedTooLarge { bytes: u64, limit: u64 },
+    #[error("the box holds no part of the image, which is {size}")]
+    EmptyRegion { size: Size },
     #[error("the bytes are not a PNG, JPEG, GIF or WebP image")]
     UnknownFormat,
     #[error("{variant} is not supported")]
@@ -41,6 +43,7 @@ impl Explain for ImageError {
             Self::DimensionsExceeded { .. } => Code::DimensionsExceeded,
             Self::EncodedTooLarge { .. } => Code::EncodedTooLarge,
             Self::UnknownFormat | Self::UnsupportedVariant { .. } => Code::UnsupportedFormat,
+            Self::EmptyRegion { .. } => Code::InvalidRange,
             Self::Corrupt { .. } => Code::CorruptImage,
         }
     }
@@ -62,6 +65,7 @@ impl Explain for ImageError {
             Self::TooManyScans { .. } | Self::UnknownFormat | Self::UnsupportedVariant { .. } => {
                 "save it as an ordinary PNG or JPEG"
             }
+            Self::EmptyRegion { .. } => "give a box that lies within the image",
             Self::Corrupt { .. } => "save, export or download the image again",
         };
         vec![Remedy::advice(advice)]

@@ -3,7 +3,7 @@
 use attache_model::Size;
 
 /// The longest side that JPEG decoders accept, and so the longest that is ever written.
-const MAX_SIDE: u32 = 65_500;
+pub(crate) const MAX_SIDE: u32 = 65_500;
 
 /// Limits on each side and on the area.
 #[derive(Debug, Clone, Copy)]

@@ -2,8 +2,8 @@
 //!
 //! [`normalize`] turns a PNG, JPEG, GIF or WebP file into an upright, 8-bit, sRGB image with no
 //! metadata that fits a [`Policy`]. [`derive()`] makes the copy of such an image that one
-//! provider route needs. Limits are checked from the header before pixels are allocated, and no
-//! input panics. The crate does no I/O.
+//! provider route needs, and [`zoom()`] enlarges a part of its full-size master. Limits are checked
+//! from the header before pixels are allocated, and no input panics. The crate does no I/O.
 //!
 //! ```
 //! use attache_image::{Format, Policy, normalize};
@@ -21,20 +21,24 @@ mod encode;
 mod error;
 mod geometry;
 mod limits;
+mod master;
 mod normalize;
 mod orientation;
 mod policy;
 mod raster;
 mod render;
 mod tiles;
+mod zoom;
 
-pub use attache_model::{Changes, Explain, Format, Size};
+pub use attache_model::{Changes, Explain, Format, Region, Size};
 pub use decode::bitmap::{count_pages, has_further_pages};
 pub use derive::{derive, inspect, measure, thumbnail};
 pub use encode::Encoded;
 pub use error::ImageError;
+pub use master::check_master;
 pub use normalize::{
     Converted, Normalized, check_size, normalize, normalize_bitmap, normalize_converted,
     page_as_png,
 };
 pub use policy::{ImageRequestPolicy, Policy, Reencode};
+pub use zoom::{upright_size, zoom};

@@ -21,12 +21,7 @@ const MAX_RESIZE_BYTES: u64 = 128 << 20;
 
 /// Checks bytes from outside against the absolute limits and the policy.
 pub(crate) fn check_source(header: &Header, policy: &Policy) -> Result<(), ImageError> {
-    let decoded_limit = policy.max_pixels.saturating_mul(40).saturating_add(SLACK_BYTES);
-    check_decoded(
-        header,
-        MAX_SOURCE_PIXELS,
-        decoded_limit.clamp(MIN_DECODED_BYTES, MAX_DECODED_BYTES),
-    )?;
+    check_decoded(header, MAX_SOURCE_PIXELS, decoded_limit(policy))?;
     if policy.auto_resize {
         return Ok(());
     }
@@ -35,6 +30,12 @@ pub(crate) fn check_source(header: &Header, policy: &Policy) -> Result<(), Image
         return Err(ImageError::DimensionsExceeded { size, limit: bounds.sides });
     }
     check_decoded(header, bounds.pixels, u64::MAX)
+}
+
+/// Checks that a picture has no more pixels than a source may have. A master can take more bytes
+/// for each than its source did.
+pub(crate) fn check_full_size(header: &Header, policy: &Policy) -> Result<(), ImageError> {
+    check_decoded(header, MAX_SOURCE_PIXELS.min(decoded_limit(policy)), BACKSTOP_DECODED_BYTES)
 }
 
 /// Checks a stored object against the limits that no configuration raises.
@@ -68,6 +69,11 @@ pub(crate) fn check_work(header: &Header, target: Size) -> Result<(), ImageError
         }
     }
     Ok(())
+}
+
+fn decoded_limit(policy: &Policy) -> u64 {
+    let limit = policy.max_pixels.saturating_mul(40).saturating_add(SLACK_BYTES);
+    limit.clamp(MIN_DECODED_BYTES, MAX_DECODED_BYTES)
 }
 
 fn check_decoded(header: &Header, max_pixels: u64, max_bytes: u64) -> Result<(), ImageError> {

@@ -1,12 +1,14 @@
 //! Admission: the one way in for image bytes from outside.
 
-use attache_model::{Changes, Format, Size};
+use attache_model::{Changes, Format, Region, Size};
 
 use crate::decode::{self, Header, Profile, Scan, Source};
 use crate::encode::{self, Encoded, Ladder, MAX_LOSSLESS_BYTES};
 use crate::error::{ImageError, contain_panics};
 use crate::limits;
+use crate::master::{self, AlphaWatch};
 use crate::policy::{Policy, Reencode};
+use crate::raster::View;
 use crate::render::{self, Job, ToSrgb};
 use crate::tiles::Tiling;
 
@@ -15,8 +17,13 @@ use crate::tiles::Tiling;
 pub struct Normalized {
     /// The whole picture.
     pub image: Encoded,
-    /// Overlapping slices of a tall capture from top to bottom, or none.
+    /// Overlapping slices of a tall capture from the top, or of a wide one from the left, or none.
     pub tiles: Vec<Encoded>,
+    /// Where each tile lies, in pixels of `original`.
+    pub tile_regions: Vec<Region>,
+    /// The picture at its original size, if it was scaled: a PNG, JPEG or WebP file for
+    /// [`zoom`](crate::zoom()). It has no metadata but the orientation and colour space it needs.
+    pub master: Option<Vec<u8>>,
     /// The size of the source once upright.
     pub original: Size,
     /// What was done besides resizing.
@@ -76,6 +83,7 @@ pub fn normalize_converted(
     contain_panics(|| {
         let mut source = decode::open(bytes)?;
         let header = &mut source.header;
+        header.is_converted = true;
         if known.is_upright {
             header.orientation = Default::default();
         }
@@ -102,60 +110,69 @@ pub fn check_size(size: Size, policy: &Policy) -> Result<(), ImageError> {
 
 fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {
     limits::check_source(&source.header, policy)?;
-    match source.codec.completed() {
-        Some(codec) => {
-            let completed = admit_pixels(&Source { header: source.header, codec }, policy)?;
-            Ok(Normalized { cut_short: true, ..completed })
-        }
-        None => admit_pixels(&source, policy),
-    }
+    let (completed, alpha) = (source.codec.completed(), AlphaWatch::default());
+    let watched = alpha.over(source.header, completed.as_deref().unwrap_or(&*source.codec));
+    let admitted = admit_pixels(&watched, policy)?;
+    let needs_master = policy.keep_master && admitted.image.size != admitted.original;
+    let master = needs_master.then(|| master::make(&watched, &alpha)).transpose()?;
+    Ok(Normalized { master, cut_short: completed.is_some(), ..admitted })
 }
 
 fn admit_pixels(source: &Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {
     let header = &source.header;
     let original = header.upright_size();
     let fitted = policy.bounds().fit(original);
-    let tiling = Tiling::plan(original, fitted, policy);
+    let tiling = Tiling::plan(header, fitted, policy);
     let target = tiling.as_ref().map_or(fitted, |tiling| tiling.canvas);
     limits::check_work(header, target)?;
 
     let to_srgb = ToSrgb::new(header);
-    let mut changes = Changes {
+    let changes = Changes {
         rotated: !header.orientation.is_upright(),
         recoloured: to_srgb.is_some(),
         first_frame: header.animated,
         stripped: header.has_metadata,
-        reencoded: false,
+        reencoded: true,
+    };
+    let untiled = |image, changes| Normalized {
+        image,
+        tiles: Vec::new(),
+        tile_regions: Vec::new(),
+        master: None,
+        original,
+        changes,
+        cut_short: false,
     };
     let unchanged = fitted == original && !changes.rotated && !changes.recoloured;
     if unchanged && let Some(image) = keep_compressed(source, policy)? {
-        return Ok(Normalized { image, tiles: Vec::new(), original, changes, cut_short: false });
+        return Ok(untiled(image, Changes { reencoded: false, ..changes }));
     }
 
-    changes.reencoded = true;
     let ladder = Ladder::new(header, policy.max_encoded_bytes, policy.auto_resize);
     let job = Job { source, to_srgb: to_srgb.as_ref(), target };
-    let Some(tiling) = tiling else {
-        let image = ladder.encode_job(job)?;
-        return Ok(Normalized { image, tiles: Vec::new(), original, changes, cut_short: false });
-    };
+    let Some(tiling) = tiling else { return Ok(untiled(ladder.encode_job(job)?, changes)) };
     let raster = job.render()?;
     let image = ladder.encode(render::resample(raster.view(), fitted)?.view())?;
-    let tiles = tiling.rows().map(|rows| {
-        let tile = ladder.encode(raster.rows(rows.clone()))?;
+    let encode_tile = |view: View<'_>| {
+        let tile = ladder.encode(view)?;
         if tile.transparent || header.subsampled || policy.reencode == Reencode::Always {
             return Ok(tile);
         }
         // A page of plain text is both smaller and sharper as a PNG.
         let limit = MAX_LOSSLESS_BYTES.min(tile.bytes.len() as u64);
-        Ok(encode::lossless_within(raster.rows(rows), limit)?.unwrap_or(tile))
+        Ok(encode::lossless_within(view, limit)?.unwrap_or(tile))
+    };
+    let tiles = tiling.on_canvas().map(|region| {
+        if region.size().width == target.width {
+            encode_tile(raster.rows(region.top..region.bottom))
+        } else {
+            encode_tile(raster.columns(region.left..region.right).view())
+        }
     });
     Ok(Normalized {
-        image,
-        tiles: tiles.collect::<Result<_, _>>()?,
-        original,
-        changes,
-        cut_short: false,
+        tiles: tiles.collect::<Result<_, ImageError>>()?,
+        tile_regions: tiling.in_original().collect(),
+        ..untiled(image, changes)
     })
 }
 

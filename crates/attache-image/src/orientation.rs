@@ -1,6 +1,6 @@
 //! The eight EXIF orientations, applied to one band at a time.
 
-use attache_model::Size;
+use attache_model::{Region, Size};
 use image::metadata::Orientation as Exif;
 
 use crate::raster::{Pixel, View};
@@ -30,6 +30,30 @@ impl Orientation {
         // Some writers copy JPEG's prefix into containers that have none.
         let tiff = block.strip_prefix(b"Exif\0\0").unwrap_or(block);
         Exif::from_exif_chunk(tiff).map(Self::from).unwrap_or_default()
+    }
+
+    /// An EXIF block that holds this and nothing else, unless the picture is upright.
+    pub(crate) fn to_exif(self) -> Option<Vec<u8>> {
+        const HEADER_AND_TAG: &[u8] = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0";
+        let code = (2..=8).find(|&code| Exif::from_exif(code).map(Self::from) == Some(self))?;
+        let no_further_directory = [0; 4];
+        Some([HEADER_AND_TAG, &[code, 0, 0, 0], &no_further_directory].concat())
+    }
+
+    /// Where a region of the upright picture, whose size is `upright`, lies in the stored one.
+    pub(crate) fn stored_region(self, region: Region, upright: Size) -> Region {
+        let Region { mut left, mut top, mut right, mut bottom } = region;
+        if self.mirror_x {
+            (left, right) = (upright.width - right, upright.width - left);
+        }
+        if self.mirror_y {
+            (top, bottom) = (upright.height - bottom, upright.height - top);
+        }
+        if self.transpose {
+            Region { left: top, top: left, right: bottom, bottom: right }
+        } else {
+            Region { left, top, right, bottom }
+        }
     }
 
     pub(crate) fn is_upright(self) -> bool {

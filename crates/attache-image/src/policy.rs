@@ -21,8 +21,10 @@ pub struct Policy {
     pub max_encoded_bytes: u64,
     /// When the pixels are compressed again. Default: only when needed.
     pub reencode: Reencode,
-    /// The most tiles that a tall capture is cut into; 1 turns tiling off. Default: 10.
+    /// The most tiles that a tall or wide capture is cut into; 1 turns tiling off. Default: 10.
     pub max_tiles: u32,
+    /// Whether a picture that is scaled also gives a full-size master. Default: `true`.
+    pub keep_master: bool,
 }
 
 impl Default for Policy {
@@ -36,6 +38,7 @@ impl Default for Policy {
             max_encoded_bytes: 5 << 20,
             reencode: Reencode::WhenNeeded,
             max_tiles: 10,
+            keep_master: true,
         }
     }
 }

@@ -53,6 +53,18 @@ impl Raster {
         }
     }
 
+    /// A copy of some of its columns.
+    pub(crate) fn columns(&self, columns: Range<u32>) -> Self {
+        let (left, right) = (columns.start as usize, columns.end as usize);
+        let rows = self.pixels.chunks(self.size.width as usize).map(|row| &row[left..right]);
+        let pixels = rows.collect::<Vec<_>>().concat();
+        Self {
+            size: Size::new(columns.end - columns.start, self.size.height),
+            transparent: self.transparent && !is_opaque(&pixels),
+            pixels,
+        }
+    }
+
     /// Blends the picture onto the grey level `ground`.
     pub(crate) fn flatten(&mut self, ground: u8) {
         let rows = self.pixels.par_chunks_mut(self.size.width as usize);

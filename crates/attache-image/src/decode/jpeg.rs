@@ -17,14 +17,14 @@ use super::jpeg_segments::{
 use super::rows::Widened;
 use super::{
     Codec, ColourModel, Consumer, Form, Header, Patchwork, Planes, Profile, Rows, SliceRows,
-    Source, jpeg_shortfall,
+    Source, Tags, jpeg_shortfall,
 };
 use crate::error::ImageError;
 use crate::orientation::Orientation;
 
 const APP_JFIF: u8 = 0xE0;
-const APP_EXIF: u8 = 0xE1;
-const APP_ICC: u8 = 0xE2;
+pub(super) const APP_EXIF: u8 = 0xE1;
+pub(super) const APP_ICC: u8 = 0xE2;
 const APP_ADOBE: u8 = 0xEE;
 
 /// Each scan walks the whole picture, so time grows with scans times pixels. Encoders write about
@@ -276,5 +276,11 @@ impl Codec for Jpeg<'_> {
 
     fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
         (self.jfif && self.ending != Ending::Filled).then_some((Format::Jpeg, &self.file))
+    }
+
+    fn master_file(&self, tags: &Tags) -> Option<Vec<u8>> {
+        let segments = tags.jpeg_segments().filter(|_| self.ending != Ending::Filled)?;
+        // A JFIF header must come straight after the start marker.
+        Some(self.file.to_vec_with(&segments, if self.jfif { JFIF_START.len() } else { 2 }))
     }
 }

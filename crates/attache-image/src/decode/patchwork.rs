@@ -56,6 +56,14 @@ impl<'a> Patchwork<'a> {
         self.pieces.concat()
     }
 
+    /// The file with `inserted` put at `offset`, which is before the first large part.
+    pub(super) fn to_vec_with(&self, inserted: &[u8], offset: usize) -> Vec<u8> {
+        let (before, after) = self.pieces[0].split_at(offset);
+        let mut pieces = vec![before, inserted, after];
+        pieces.extend(self.pieces[1..].iter().map(|piece| &**piece));
+        pieces.concat()
+    }
+
     pub(super) fn reader(&self) -> Reader<'_> {
         Reader { file: self, index: 0, unread: &self.pieces[0], end: self.pieces[0].len() as u64 }
     }

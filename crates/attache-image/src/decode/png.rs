@@ -9,12 +9,15 @@ use png::{BitDepth, ColorType, DecodeOptions, Decoder, DecodingError, Reader, Tr
 use super::patchwork::{self, Patchwork};
 use super::png_chunks::{Chunk, SIGNATURE, chunks, write_chunk};
 use super::rows::{Frame, RowDecoder, Widened};
-use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source};
+use super::{Codec, ColourModel, Consumer, Form, Header, Profile, SliceRows, Source, Tags};
 use crate::error::ImageError;
 use crate::orientation::Orientation;
 
 /// Real profiles stay far below this. A compressed one can claim gigabytes.
 const MAX_PROFILE_BYTES: u64 = 8 << 20;
+
+/// The signature and the `IHDR` chunk.
+const START_BYTES: usize = 33;
 
 /// The only curves for which narrow-range samples are understood.
 const PQ_TRANSFER: u8 = 16;
@@ -55,7 +58,9 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
         ..Header::plain(canvas, if deep { channels * 2 } else { channels })
     };
     let keepable = !deep && !survey.animated;
-    Ok(Source { header, codec: Box::new(Png { file, frame, canvas, keepable }) })
+    // Rows come in 8 bits, so what lies in the low bits of a transparent pixel is never seen.
+    let may_be_master = frame.size == canvas && (!deep || header.opaque);
+    Ok(Source { header, codec: Box::new(Png { file, frame, canvas, keepable, may_be_master }) })
 }
 
 /// What a walk over the chunks has found.
@@ -159,6 +164,7 @@ struct Png<'a> {
     frame: Frame,
     canvas: Size,
     keepable: bool,
+    may_be_master: bool,
 }
 
 impl Codec for Png<'_> {
@@ -179,6 +185,10 @@ impl Codec for Png<'_> {
 
     fn clean_file(&self) -> Option<(Format, &Patchwork<'_>)> {
         self.keepable.then_some((Format::Png, &self.file))
+    }
+
+    fn master_file(&self, tags: &Tags) -> Option<Vec<u8>> {
+        self.may_be_master.then(|| self.file.to_vec_with(&tags.png_chunks(), START_BYTES))
     }
 }
 

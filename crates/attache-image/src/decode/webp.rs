@@ -3,7 +3,7 @@
 use attache_model::Size;
 
 use super::rows::Frame;
-use super::{Codec, Consumer, Form, Header, Profile, Source, libwebp};
+use super::{Codec, Consumer, Form, Header, Profile, Source, Tags, libwebp};
 use crate::error::ImageError;
 use crate::orientation::Orientation;
 
@@ -37,7 +37,8 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
         has_metadata: icc.or(exif).or(find(b"XMP ")).is_some(),
         ..Header::plain(canvas, if features.alpha || frame.size != canvas { 4 } else { 3 })
     };
-    Ok(Source { header, codec: Box::new(WebP { bitstream, frame, canvas, lossy: features.lossy }) })
+    let codec = WebP { bitstream, frame, canvas, lossy: features.lossy, alpha: features.alpha };
+    Ok(Source { header, codec: Box::new(codec) })
 }
 
 struct Chunk<'a> {
@@ -81,6 +82,7 @@ struct WebP<'a> {
     frame: Frame,
     canvas: Size,
     lossy: bool,
+    alpha: bool,
 }
 
 impl Codec for WebP<'_> {
@@ -97,5 +99,13 @@ impl Codec for WebP<'_> {
         let block = (2 * width / (3 * wanted.width)).min(2 * height / (3 * wanted.height));
         (self.lossy && block >= 2 && self.frame.size == self.canvas)
             .then(|| Form::rgba(self.canvas.scaled(1, block)))
+    }
+
+    /// A lossy picture has colour under all of its alpha plane.
+    fn master_file(&self, tags: &Tags) -> Option<Vec<u8>> {
+        if self.frame.size != self.canvas || self.bitstream.starts_with(b"ALPH") {
+            return None;
+        }
+        tags.webp_file(self.bitstream, self.canvas, self.alpha)
     }
 }

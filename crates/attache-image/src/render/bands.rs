@@ -101,6 +101,8 @@ impl Bands {
 
     /// How many source rows beyond a band's edge the filter reads.
     fn reach(&self) -> f64 {
-        if self.source.height == self.target.height { 0.0 } else { LOBES * self.source_y(1) }
+        // To enlarge, the filter keeps its own width.
+        let stretch = self.source_y(1).max(1.0);
+        if self.source.height == self.target.height { 0.0 } else { LOBES * stretch }
     }
 }

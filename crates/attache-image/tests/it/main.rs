@@ -7,10 +7,13 @@ mod derived;
 mod flawed;
 mod hdr;
 mod limits;
+mod masters;
 mod pixels;
 mod properties;
 mod streaming;
 mod tiff;
+mod wide;
+mod zoom;
 
 use attache_image::{ImageError, Normalized, Policy, normalize};
 use attache_testkit::images::decode;

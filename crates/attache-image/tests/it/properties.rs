@@ -1,4 +1,4 @@
-use attache_image::{Policy, normalize};
+use attache_image::{Policy, check_master, normalize, upright_size};
 use attache_testkit::containers::{exif, png_with};
 use attache_testkit::images::*;
 use image::ImageFormat;
@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use crate::admit;
 
 fn any_file() -> impl Strategy<Value = Vec<u8>> {
-    (1..90u32, 1..260u32, any::<u64>(), 0..6, 1..=8u8).prop_map(
+    (1..200u32, 1..260u32, any::<u64>(), 0..6, 1..=8u8).prop_map(
         |(width, height, seed, kind, orientation)| {
             let picture = noise(width, height, seed);
             let mut clear = picture.to_rgba8();
@@ -38,6 +38,12 @@ proptest! {
         let policy = Policy { max_width, max_height, max_pixels, max_encoded_bytes, max_tiles, ..Policy::default() };
         let admitted = normalize(&file, &policy).unwrap();
         prop_assert!(admitted.tiles.len() <= max_tiles as usize);
+        prop_assert_eq!(admitted.tile_regions.len(), admitted.tiles.len());
+        prop_assert_eq!(admitted.master.is_some(), admitted.image.size != admitted.original);
+        if let Some(master) = &admitted.master {
+            prop_assert_eq!(check_master(master, &policy), Ok(()));
+            prop_assert_eq!(upright_size(master), Ok(admitted.original));
+        }
         for image in admitted.tiles.iter().chain([&admitted.image]) {
             let picture = decode(&image.bytes);
             prop_assert_eq!((picture.width(), picture.height()), (image.size.width, image.size.height));

@@ -37,7 +37,7 @@ pub(crate) fn admit_for_route(
     admission: &Policy,
     route: &ImageRequestPolicy,
 ) -> Result<Normalized, ImageError> {
-    let admission = Policy { auto_resize: true, max_tiles: 1, ..*admission };
+    let admission = Policy { auto_resize: true, max_tiles: 1, keep_master: false, ..*admission };
     let mut admitted = attache_image::normalize(bytes, &admission)?;
     let image = &mut admitted.image;
     if !route.accepts(image.size, image.bytes.len() as u64, image.transparent) {
