@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use attache_image::{Policy, normalize};
+use attache_image::{ImageRequestPolicy, Policy, Region, check_master, normalize, zoom};
 use attache_testkit::images::{decode, psnr, reference};
 use attache_testkit::{contains, corpus, files_below};
 
@@ -18,6 +18,29 @@ fn every_large_file_matches_the_plain_recipe() {
 #[ignore = "needs ATTACHE_CORPUS"]
 fn every_format_is_right_or_refused_for_its_real_cause() {
     check_all("formats");
+}
+
+#[test]
+#[ignore = "needs ATTACHE_CORPUS"]
+fn every_format_has_a_clean_master_that_zooms_as_the_file_does() {
+    let (policy, route) = (Policy::default(), ImageRequestPolicy::default());
+    let mut checked = 0;
+    for path in files_below(&corpus("formats")) {
+        let (name, file) = (path.display(), std::fs::read(&path).unwrap());
+        let Ok(admitted) = normalize(&file, &Policy { max_pixels: 16, ..policy }) else { continue };
+        let Some(master) = admitted.master else { continue };
+        assert_eq!(check_master(&master, &policy), Ok(()), "{name}");
+        for marker in ["ns.adobe.com", "Photoshop", "Apple", "Copyright", "tEXt", "mluc\0\0"] {
+            assert!(!contains(&master, marker), "{name} still holds {marker}");
+        }
+        let corner = Region { left: 1, top: 1, right: 60, bottom: 60 };
+        let [from_master, from_file] = [&master, &file]
+            .map(|file| decode(&zoom(file, corner, &policy, &route).unwrap().bytes));
+        let closeness = psnr(&from_master, &from_file);
+        assert!(closeness > 36.0, "{name}: {closeness:.1} dB");
+        checked += 1;
+    }
+    assert!(checked > 0, "no file had a master");
 }
 
 fn check_all(folder: &str) {

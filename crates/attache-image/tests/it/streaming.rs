@@ -78,6 +78,8 @@ fn restart_markers_change_nothing() {
         let marked = marked.map(|encoder| encoder.encode().unwrap());
         // The source is cut at a different row for each size.
         for policy in [300, 450, 700, 801].map(within) {
+            // A master keeps the file's markers.
+            let policy = Policy { keep_master: false, ..policy };
             let expected = normalize(&plain().encode().unwrap(), &policy).unwrap();
             for file in &marked {
                 assert!(normalize(file, &policy).unwrap() == expected, "{sampling:?} {policy:?}");

@@ -80,7 +80,7 @@ struct ImageKeys {
     max_encoded_bytes: Option<NonZeroU64>,
     /// Whether an image that already fits is compressed again. Default: when_needed.
     reencode: Option<ReencodeKey>,
-    /// The most tiles for a tall capture; 1 turns tiling off. Default: 10.
+    /// The most tiles for a tall or wide capture; 1 turns tiling off. Default: 10.
     max_tiles: Option<NonZeroU32>,
 }
 
