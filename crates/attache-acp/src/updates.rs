@@ -102,7 +102,7 @@ fn of_output(output: OutputKind) -> SessionUpdate {
 
 fn of_call(call: &ToolCall) -> SessionUpdate {
     let kind = match call.name.as_str() {
-        "read" => ToolKind::Read,
+        "read" | "zoom" => ToolKind::Read,
         "glob" | "grep" => ToolKind::Search,
         "task" => ToolKind::Think,
         _ => ToolKind::Other,

@@ -24,7 +24,7 @@ use crate::convertible::ConvertibleFormat;
 use crate::error::{AdmitError, AdmitErrorKind};
 use crate::parallel::map_in_order;
 use crate::progress::{OnProgress, Progress};
-use crate::rules::{Options, Oversize, Rules, TextLimits};
+use crate::rules::{Options, Oversize, Pictures, Rules, TextLimits};
 use crate::source::{self, Attachment, Project};
 
 pub use self::admitted::Admitted;
@@ -88,6 +88,10 @@ impl Admitter {
 
     pub(crate) fn keeping(self, oversize: Oversize) -> Self {
         Self { options: Options { oversize, ..self.options }, ..self }
+    }
+
+    pub(crate) fn with_every_picture(self) -> Self {
+        Self { options: Options { pictures: Pictures::All, ..self.options }, ..self }
     }
 
     /// The rules in force.

@@ -6,7 +6,7 @@ use std::io;
 
 use attache_image::ImageError;
 use attache_model::document::{DocumentKind, ParseError};
-use attache_model::{Code, Explain, Remedy, Span, Unit, displayable};
+use attache_model::{Code, Explain, Remedy, Size, Span, Unit, displayable};
 use attache_store::StoreError;
 
 use crate::convertible::ConvertibleFormat;
@@ -49,6 +49,14 @@ pub enum AdmitErrorKind {
     TooDeep { limit: usize },
     #[error("it is a picture, with no text to search")]
     NoText,
+    #[error("it has no picture there to zoom into")]
+    NoPicture,
+    #[error("it has {count} pictures there, and a zoom is of one")]
+    SeveralPictures { count: usize },
+    #[error("the box lies wholly outside the picture, which measures {size}")]
+    BoxOutside { size: Size },
+    #[error("a picture of page {page} would show a secret that is masked in its text")]
+    PageHoldsSecret { page: usize },
     #[error("no such file")]
     NotFound { near: Vec<String> },
     #[error("it cannot be read: {0}")]
@@ -171,7 +179,9 @@ impl Explain for AdmitError {
             Convert(error) => error.code(),
             Parse(error) => error.code(),
             NoPages { .. } | OutOfReach { .. } => Code::InvalidRange,
-            NoText => Code::InvalidArguments,
+            NoText | NoPicture | SeveralPictures { .. } => Code::InvalidArguments,
+            BoxOutside { .. } => Code::InvalidRange,
+            PageHoldsSecret { .. } => Code::DeniedFile,
             OriginalNotKept => Code::MissingObject,
             TooDeep { .. } => Code::DecodedTooLarge,
             NotFound { .. } => Code::NotFound,
@@ -223,6 +233,17 @@ impl AdmitError {
             OutOfReach { reach, unit } => advice(&format!("keep to {unit} {reach}")),
             OriginalNotKept => vec![Remedy::AttachAgain { attachment }],
             NoText => advice("read it, and look"),
+            NoPicture => advice("read it instead"),
+            SeveralPictures { .. } => {
+                advice("choose a page or a time, or name one of its pictures")
+            }
+            BoxOutside { size } => advice(&format!(
+                "keep left and right from 0 to {}, and top and bottom from 0 to {}",
+                size.width, size.height
+            )),
+            PageHoldsSecret { .. } => {
+                vec![Remedy::advice("read the page's text"), Remedy::AllowDenied { attachment }]
+            }
             TooDeep { .. } => advice("unpack the outer archive first"),
             NotFound { near } if !near.is_empty() => {
                 advice(&format!("did you mean {}?", near.join(" or ")))

@@ -15,6 +15,7 @@ mod progress;
 mod reader;
 mod rules;
 mod secrets;
+mod sight;
 mod source;
 mod stored;
 #[cfg(unix)]
@@ -27,9 +28,10 @@ pub use error::{AdmitError, AdmitErrorKind, ConvertError};
 pub use helper::{HelperOutput, run_helper};
 pub use parallel::map_in_order;
 pub use progress::Progress;
-pub use reader::{Found, InvalidPattern, Match, Pattern, Reader, Reading, Subject, Whole};
+pub use reader::{Found, InvalidPattern, Match, Pattern, Reader, Reading, Subject, Whole, Zoom};
 pub use rules::{Conversion, DocumentLimits, Options, Oversize, Pictures, Rules, TextLimits};
 pub use secrets::{MASK_NOTE, Masked, MaskedPlace, Masker};
+pub use sight::Sight;
 pub use source::{
     Attachment, Deny, PasteContext, Project, Source, Streamed, mention_of, unix_newlines, uri,
 };

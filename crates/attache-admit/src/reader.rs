@@ -4,6 +4,7 @@
 
 mod page;
 mod search;
+mod zoom;
 
 use std::io;
 use std::sync::Arc;
@@ -24,6 +25,7 @@ use crate::rules::{Oversize, TextLimits};
 use crate::source::Attachment;
 
 pub use self::search::{Found, InvalidPattern, Match, Pattern};
+pub use self::zoom::Zoom;
 
 /// Reads within an admitter's rules. What it reads of a document is cached by digest, and a file
 /// that it reads is not stored.

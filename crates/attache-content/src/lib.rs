@@ -27,9 +27,9 @@ pub use attache_admit::{
     AdmitError, AdmitErrorKind, Admitted, Admitter, Attachment, CONVERSION_TIMEOUT, Conversion,
     ConvertError, ConvertibleFormat, Deny, DocumentLimits, Found, HelperOutput, InvalidPattern,
     Loaded, MASK_NOTE, Masked, MaskedPlace, Masker, Match, Options, Oversize, PasteContext,
-    PathIndex, Pattern, Pictures, Progress, Project, Reader, Reading, Rules, Source, Streamed,
-    Subject, TextLimits, TextStream, Whole, map_in_order, mention_of, rank, read_checked,
-    run_helper, unix_newlines, uri,
+    PathIndex, Pattern, Pictures, Progress, Project, Reader, Reading, Rules, Sight, Source,
+    Streamed, Subject, TextLimits, TextStream, Whole, Zoom, map_in_order, mention_of, rank,
+    read_checked, run_helper, unix_newlines, uri,
 };
 pub use attache_image as image;
 pub use attache_model::{

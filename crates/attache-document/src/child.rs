@@ -11,7 +11,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use attache_model::document::{
-    Document, FigureId, FileBytes, Interrupt, Overview, ParseError, Parser, Section, Signature,
+    Closeup, Document, FigureId, FileBytes, Interrupt, Overview, ParseError, Parser, Section,
+    Signature,
 };
 
 use self::process::Process;
@@ -153,6 +154,15 @@ impl Document for RemoteDocument {
             Ok(images) => images,
             Err(error) if figures.len() == 1 => vec![Err(error)],
             Err(_) => self.draw_singly(figures),
+        }
+    }
+
+    fn draw_closer(&mut self, closeup: Closeup) -> Result<Option<Vec<u8>>, ParseError> {
+        match self.ask(Request::DrawCloser(closeup))? {
+            Reply::Files(mut files) if files.len() <= 1 => {
+                files.pop().map(|file| Ok(file?.bytes)).transpose()
+            }
+            _ => Err(nonsense()),
         }
     }
 

@@ -19,7 +19,7 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use attache_model::document::{
-    Document, DocumentKind, Figure, FigureId, FileBytes, Overview, ParseError, Section,
+    Closeup, Document, DocumentKind, Figure, FigureId, FileBytes, Overview, ParseError, Section,
 };
 use hayro::hayro_interpret::InterpreterCache;
 use hayro::hayro_syntax::page::Page;
@@ -137,5 +137,11 @@ impl Document for PdfDocument {
             picture::render(page, &Annotations::of(page, &self.layers)).encode()
         };
         figures.par_iter().map(draw).collect()
+    }
+
+    fn draw_closer(&mut self, closeup: Closeup) -> Result<Option<Vec<u8>>, ParseError> {
+        let page = self.page(closeup.figure.section)?;
+        let annotations = Annotations::of(page, &self.layers);
+        picture::render_closer(page, &annotations, closeup).encode().map(Some)
     }
 }

@@ -288,7 +288,7 @@ impl Engine {
         submission: &Submission,
         route: &Route,
     ) -> Result<Assembled> {
-        let tools = self.services.tools.specs(session, submission.tools)?;
+        let tools = self.services.tools.specs(session, route, submission.tools)?;
         self.services.requests.pack(session, &submission.prompt, tools, route)
     }
 

@@ -65,7 +65,7 @@ impl Inbox {
             inbox.requests.check_fit(
                 &session,
                 &prompt,
-                inbox.tools.specs(&session, tools)?,
+                inbox.tools.specs(&session, &route, tools)?,
                 &route,
             )?;
             Ok((inbox, session, prompt))

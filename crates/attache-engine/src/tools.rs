@@ -9,13 +9,13 @@ use std::sync::{Arc, Mutex};
 use attache_content::wire::Route;
 use attache_content::{Code, Part, Report, ToolCall, ToolSpec};
 use attache_provider::Providers;
-use attache_tools::{Context, Tool, ToolOutput, ToolResult, ToolSet, Toolbox};
+use attache_tools::{Context, Tool, ToolOutput, ToolResult, ToolSet, Toolbox, Zoom};
 use tokio_util::sync::CancellationToken;
 
 use self::attached::SessionAttachments;
 pub(crate) use self::task::RunChild;
 use self::task::Task;
-use crate::db::Database;
+use crate::db::{Database, history};
 use crate::error::Result;
 use crate::id::SessionId;
 use crate::session::Session;
@@ -42,11 +42,18 @@ pub(crate) struct CallSite<'a> {
 
 impl SessionTools {
     /// What a session's requests offer the model, which is nothing unless tools are `enabled`.
-    pub(crate) fn specs(&self, session: &Session, enabled: bool) -> Result<Vec<ToolSpec>> {
+    pub(crate) fn specs(
+        &self,
+        session: &Session,
+        route: &Route,
+        enabled: bool,
+    ) -> Result<Vec<ToolSpec>> {
         if !enabled {
             return Ok(Vec::new());
         }
         let mut specs = ToolSet::builtin().specs();
+        // The planner takes it out again if the model turns out to take no images.
+        specs.push(Zoom::spec_in(route.thousandths));
         specs.extend(task::may_delegate(&self.sessions, session)?.then(Task::spec));
         specs.extend(self.lent_to(session).iter().flat_map(|toolbox| toolbox.tools()));
         Ok(specs)
@@ -64,7 +71,8 @@ impl SessionTools {
             parent: site.session.clone(),
             model: site.route.id(),
         };
-        let tools = ToolSet::builtin().with(task).with_toolboxes(self.lent_to(site.session));
+        let tools =
+            ToolSet::builtin().with(Zoom).with(task).with_toolboxes(self.lent_to(site.session));
         let output = tools.call(&self.context(site).await?, call).await;
 
         // An image that the model cannot take must not enter the history, where it would block it.
@@ -80,11 +88,14 @@ impl SessionTools {
     async fn context(&self, site: CallSite<'_>) -> Result<Context> {
         let (workspaces, session) = (self.workspaces.clone(), site.session.clone());
         let workspace = blocking(move || workspaces.of(&session)).await?;
+        let (db, id, model) = (self.db.clone(), site.session.id.clone(), site.route.id());
+        let layout = blocking(move || db.read(|db| history::layout(db, &id, &model))).await?;
         let attachments = SessionAttachments { db: self.db.clone(), session: site.session.clone() };
         Ok(Context {
             admitter: workspace.admitter.clone(),
             interrupt: site.interrupt.clone(),
             attachments: Arc::new(attachments),
+            sight: layout.sight(site.route),
         })
     }
 

@@ -6,7 +6,7 @@
 //!  "objects": [{"id": "sha256:...", "url": "data:..."}, ...]}
 //! ```
 //!
-//! An object with `"more": true` goes on in the next entry. An image never does.
+//! An object with `"more": true` goes on in the next entry. A picture or a tile never does.
 
 mod export;
 mod import;
@@ -17,7 +17,7 @@ mod zuno;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use attache_content::{DocumentPart, Entry, Layout, Part, Position, Reference, displayable};
+use attache_content::{DocumentPart, Entry, Layout, Part, Position, Reference, Role, displayable};
 use serde::{Deserialize, Serialize};
 
 use crate::error::EngineError;
@@ -30,8 +30,9 @@ pub(crate) use self::import::import;
 
 const FORMAT: &str = "attache-session";
 const VERSION: u32 = 2;
-/// Such an export says no more than it needs, so that earlier releases can import it.
-const VERSION_WITHOUT_DOCUMENTS: u32 = 1;
+/// An export with neither documents nor masters says no more than it needs, so that earlier releases
+/// can import it.
+const FIRST_VERSION: u32 = 1;
 
 /// All that is stored of one session.
 #[derive(Serialize, Deserialize)]
@@ -61,6 +62,11 @@ impl Record {
 
     fn documents(&self) -> impl Iterator<Item = &DocumentPart> {
         self.parts().filter_map(|(part, _)| part.as_document())
+    }
+
+    fn needs_second_version(&self) -> bool {
+        let has_master = self.references().any(|(reference, _)| reference.role == Role::Master);
+        has_master || self.documents().next().is_some()
     }
 
     /// Each reference, with whether its attachment is detached.

@@ -317,7 +317,7 @@ impl Turn {
         let prompts = self.joining.iter().map(|input| input.parts.clone()).collect();
         let (with_tools, turn_start) = (self.with_tools, self.start);
         let load = blocking(move || {
-            let tools = tools.specs(&session, with_tools)?;
+            let tools = tools.specs(&session, &known_route, with_tools)?;
             requests.conversation(&session, &known_route, Additions { tools, prompts, turn_start })
         });
         let (conversation, layout) = load.await?;

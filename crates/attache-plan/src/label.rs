@@ -4,12 +4,15 @@
 
 use attache_image::Size;
 use attache_model::{
-    AttachmentId, DocumentPart, MAX_DESCRIPTION_CHARS, NamedId, Part, displayable,
+    AttachmentId, DocumentPart, MAX_DESCRIPTION_CHARS, NamedId, Part, Region, displayable,
 };
 
 pub(crate) const ELIDED_RESULT: &str = "[This result is not shown, since the context has no room \
     for it. If you need it, ask for a smaller part.]";
 pub(crate) const OMITTED_REASONING: &str = "[Reasoning omitted]";
+
+/// Enough of an id to tell a conversation's images apart, and few enough to copy without a slip.
+const SHORT_ID_DIGITS: usize = 12;
 
 // The reasons that [`withheld`] gives.
 pub(crate) const REJECTED: &str = "the provider rejected it";
@@ -50,8 +53,31 @@ pub(crate) fn resized(original: Size, sent: Size) -> Option<String> {
     (sent != original).then(|| format!("originally {original}, {change} to {sent}"))
 }
 
-pub(crate) fn tiled(original: Size, tiles: usize) -> String {
-    format!("originally {original}, shown as {tiles} overlapping tiles from top to bottom")
+/// `regions` are in pixels of the `original`, and are told in the units of `grid`.
+pub(crate) fn tiled(original: Size, tiles: usize, regions: &[Region], grid: Size) -> String {
+    let order = match regions {
+        [first, .., last] if first.top == last.top => "from left to right",
+        [first, .., last] if first.left != last.left => "row by row",
+        _ => "from top to bottom",
+    };
+    let mut note = format!("originally {original}, shown as {tiles} overlapping tiles {order}");
+    if regions.len() == tiles {
+        let x = |x| u64::from(x) * u64::from(grid.width) / u64::from(original.width.max(1));
+        let y = |y| u64::from(y) * u64::from(grid.height) / u64::from(original.height.max(1));
+        let place = |it: &Region| {
+            format!("({},{},{},{})", x(it.left), y(it.top), x(it.right), y(it.bottom))
+        };
+        let places: Vec<_> = regions.iter().map(place).collect();
+        note += &format!("; with the whole as {grid}, their left, top, right and bottom are ");
+        note += &places.join(" ");
+    }
+    note
+}
+
+/// The note on an image that has more detail than is shown. A box is in the units of `grid`.
+pub(crate) fn way_to_zoom(id: AttachmentId, grid: Size) -> String {
+    let digits = &id.hex()[..SHORT_ID_DIGITS];
+    format!("for detail, zoom sha256:{digits} with a box within {grid}")
 }
 
 /// What stands in for an image that has given way, with its id if the model can read it again.

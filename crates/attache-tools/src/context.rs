@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use attache_admit::{Admitter, Options, Oversize, Pictures, Reader};
+use attache_admit::{Admitter, Options, Oversize, Pictures, Reader, Sight};
 use attache_model::{Part, Report};
 use attache_store::{MemoryStore, ObjectStore};
 use tokio_util::sync::CancellationToken;
@@ -20,6 +20,8 @@ pub struct Context {
     pub interrupt: CancellationToken,
     /// What was attached earlier in the conversation.
     pub attachments: Arc<dyn Attachments>,
+    /// How the calling model sees pictures.
+    pub sight: Sight,
 }
 
 /// The earlier attachments that a model may ask for again.
@@ -57,6 +59,7 @@ impl Context {
     /// A context in which only the project's files are in reach.
     pub fn new(admitter: Admitter) -> Self {
         Self {
+            sight: Sight::of_admitted(&admitter.rules().image),
             admitter,
             interrupt: CancellationToken::new(),
             attachments: Arc::new(NoAttachments::default()),

@@ -16,6 +16,7 @@ mod schema;
 mod set;
 mod tool;
 mod walk;
+mod zoom;
 
 pub use context::{Attachments, Context, InReach};
 pub use failure::invalid_arguments;
@@ -26,3 +27,4 @@ pub use output::{ToolOutput, ToolResult};
 pub use read::Read;
 pub use set::ToolSet;
 pub use tool::{Tool, Toolbox};
+pub use zoom::Zoom;

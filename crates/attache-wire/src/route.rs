@@ -25,6 +25,7 @@ pub struct Route {
     pub max_output: u32,
     pub alpha: bool,
     pub tools: bool,
+    pub thousandths: bool,
     pub cache_marks: bool,
     pub detail: Option<String>,
     pub image_tokens: ImageTokens,
@@ -74,6 +75,7 @@ impl Route {
             max_output: 8192,
             alpha: false,
             tools: true,
+            thousandths: false,
             cache_marks: api == Api::Anthropic,
             detail: None,
             image_tokens: match api {
@@ -138,6 +140,7 @@ impl Route {
         set(&mut self.max_output, settings.max_output);
         set(&mut self.alpha, settings.alpha);
         set(&mut self.tools, settings.tools);
+        set(&mut self.thousandths, settings.thousandths);
         set(&mut self.cache_marks, settings.cache_marks);
         set(&mut self.detail, settings.detail.clone());
         set(&mut self.image_tokens, settings.image_tokens);

@@ -43,6 +43,8 @@ pub struct ModelSettings {
     pub alpha: Option<bool>,
     /// Whether it can call tools.
     pub tools: Option<bool>,
+    /// Whether it writes boxes in thousandths of a picture, and not in pixels.
+    pub thousandths: Option<bool>,
     /// Whether requests mark the end of the prefix for the provider's prompt cache.
     pub cache_marks: Option<bool>,
     /// OpenAI's `detail` for images.

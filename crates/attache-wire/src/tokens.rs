@@ -44,18 +44,28 @@ pub enum ImageTokens {
 }
 
 impl ImageTokens {
+    /// The size to which the server scales an image that is sent at this size. Only Claude's rule
+    /// is followed, since the others also stand in for servers of which nothing is known.
+    pub fn size_on_server(self, width: u32, height: u32) -> (u32, u32) {
+        let Self::Claude { max_side, max_tokens } = self else { return (width, height) };
+        let long = width.max(height);
+        let with_long_side = |edge: u32| {
+            let side = |side| f64::from(side) * f64::from(edge) / f64::from(long);
+            (side(width).round_ties_even().max(1.0), side(height).round_ties_even().max(1.0))
+        };
+        let mut sizes = (1..=max_side.min(long)).rev().map(with_long_side);
+        let size = sizes.find(|&(width, height)| squares(width, height, 28.0) <= max_tokens.into());
+        size.map_or((1, 1), |(width, height)| (width as u32, height as u32))
+    }
+
     /// The estimated cost of an image that is sent at this size.
     pub fn estimate(self, width: u32, height: u32) -> u64 {
         let (long, short) =
             (f64::from(width.max(height).max(1)), f64::from(width.min(height).max(1)));
         let tokens = match self {
-            Self::Claude { max_side, max_tokens } => {
-                let at = |edge: u32| {
-                    let edge = f64::from(edge);
-                    squares(edge, (short * edge / long).round_ties_even().max(1.0), 28.0)
-                };
-                let mut costs = (1..=max_side.min(long as u32)).rev().map(at);
-                costs.find(|&cost| cost <= max_tokens.into()).unwrap_or(1.0)
+            Self::Claude { .. } => {
+                let (width, height) = self.size_on_server(width.max(1), height.max(1));
+                squares(width.into(), height.into(), 28.0)
             }
             Self::Patches { max_side, budget, multiplier } => {
                 let (mut long, mut short) = shrunk(long, short, f64::from(max_side) / long);

@@ -1,7 +1,7 @@
 //! What admission yields: parts, and the images that they refer to.
 
 use attache_image::{Format, Normalized};
-use attache_model::{AttachmentId, Code, ImagePart, Notice, Part, Report};
+use attache_model::{AttachmentId, Code, ImagePart, Notice, Part, Report, Role};
 use attache_store::{ObjectStore, StoreError, Unpublished};
 
 use super::details::{AttachmentDetails, joined};
@@ -28,13 +28,18 @@ impl From<Part> for Admitted {
 }
 
 impl Admitted {
-    /// Takes up an image part again, once its references check out.
+    /// Takes up an image part again, once its references check out. It can do without its master.
     pub fn reopen(store: &dyn ObjectStore, mut image: ImagePart) -> Result<Self, AdmitError> {
         let mut admitted = Self::default();
         for reference in image.clone().references() {
             let refuse = |reason| AdmitError::new(reference.name.to_string(), reason);
-            let mut bytes = read_checked(store, reference)
-                .map_err(|error| refuse(AdmitErrorKind::Store(error)))?;
+            let mut bytes = match read_checked(store, reference) {
+                Err(_) if reference.role == Role::Master => {
+                    image.master = None;
+                    continue;
+                }
+                read => read.map_err(|error| refuse(AdmitErrorKind::Store(error)))?,
+            };
             if matches!(reference.image, Some((Format::Png, _))) && !image.transparent {
                 let inspected =
                     attache_image::inspect(bytes).map_err(|error| refuse(error.into()))?;

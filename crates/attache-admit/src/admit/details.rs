@@ -34,7 +34,7 @@ impl AttachmentDetails {
         }
     }
 
-    pub(super) fn display_name(&self, fallback: &str) -> DisplayName {
+    pub(crate) fn display_name(&self, fallback: &str) -> DisplayName {
         self.name
             .clone()
             .unwrap_or_else(|| DisplayName::new(if self.piped { "stdin" } else { fallback }))

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use attache_model::document::{
-    Document, DocumentKind, FigureId, FileBytes, Interrupt, Overview, ParseError, Parser, Section,
-    Signature,
+    Closeup, Document, DocumentKind, FigureId, FileBytes, Interrupt, Overview, ParseError, Parser,
+    Section, Signature,
 };
 use attache_model::{AttachmentId, DisplayName, Span, Unit};
 use attache_store::ObjectStore;
@@ -167,6 +167,14 @@ impl Extraction {
         figures: &[FigureId],
     ) -> Result<Vec<Result<Vec<u8>, ParseError>>, AdmitErrorKind> {
         Ok(self.document()?.draw(figures))
+    }
+
+    /// An image file of a part of a figure, if that can be drawn afresh.
+    pub(crate) fn draw_closer(
+        &mut self,
+        closeup: Closeup,
+    ) -> Result<Option<Vec<u8>>, AdmitErrorKind> {
+        Ok(self.document()?.draw_closer(closeup)?)
     }
 
     /// The contents of the member at this index in the overview.

@@ -7,7 +7,9 @@ use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use attache_model::document::{FigureId, FileBytes, Overview, ParseError, Section, Signature};
+use attache_model::document::{
+    Closeup, FigureId, FileBytes, Overview, ParseError, Section, Signature,
+};
 use serde::{Deserialize, Serialize};
 
 /// A child that a file has taken over must not exhaust its parent's memory.
@@ -22,6 +24,8 @@ pub(super) enum Request {
         enough_bytes: usize,
     },
     Draw(Vec<FigureId>),
+    /// Its reply has no file if the figure cannot be drawn afresh.
+    DrawCloser(Closeup),
     Member(usize),
 }
 

@@ -57,6 +57,10 @@ fn answer(document: &mut dyn Document, request: Request) -> Reply {
         Request::Draw(figures) => Reply::Files(
             document.draw(&figures).into_iter().map(|image| image.map(File::from)).collect(),
         ),
+        Request::DrawCloser(closeup) => {
+            let image = document.draw_closer(closeup).transpose();
+            Reply::Files(image.into_iter().map(|image| image.map(File::from)).collect())
+        }
         Request::Member(index) => Reply::Files(vec![document.member(index).map(File::from)]),
     }
 }

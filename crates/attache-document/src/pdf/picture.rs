@@ -1,13 +1,15 @@
-//! Draws a page.
+//! Draws a page, or a part of one.
 
 use std::ops::Range;
 
-use attache_model::document::ParseError;
+use attache_model::document::{Closeup, ParseError};
 use hayro::hayro_interpret::InterpreterSettings;
+use hayro::hayro_interpret::util::TransformExt;
 use hayro::hayro_syntax::page::Page;
-use hayro::kurbo::Rect;
+use hayro::kurbo::{Affine, Rect};
 use hayro::vello_cpu::color::palette::css::WHITE;
-use hayro::{PixmapSettings, RenderCache, RenderSettings};
+use hayro::vello_cpu::{Pixmap, RasterizerSettings, RenderContext, Resources, TargetInit};
+use hayro::{RenderCache, RenderSettings};
 use libjpeg_turbo_rs::{PixelFormat, Subsampling};
 
 use super::annotations::Annotations;
@@ -25,7 +27,16 @@ pub(super) struct Picture {
     pixels: Vec<[u8; 3]>,
     width: usize,
     height: usize,
-    pixels_per_point: f64,
+    viewport: Viewport,
+}
+
+/// The part of a page that is drawn, and at what scale.
+#[derive(Clone, Copy)]
+struct Viewport {
+    /// From the page's points, counted from its top left, to the picture's pixels.
+    to_pixels: Affine,
+    width: u16,
+    height: u16,
 }
 
 pub(super) fn render<'a>(page: &'a Page<'a>, annotations: &Annotations<'_>) -> Picture {
@@ -35,20 +46,34 @@ pub(super) fn render<'a>(page: &'a Page<'a>, annotations: &Annotations<'_>) -> P
     } else {
         LONG_SIDE / width.max(height)
     };
-    let size = PixmapSettings {
-        x_scale: scale.max(1.5 / width),
-        y_scale: scale.max(1.5 / height),
-        bg_color: WHITE,
+    let (x_scale, y_scale) = (scale.max(1.5 / width), scale.max(1.5 / height));
+    let viewport = Viewport {
+        to_pixels: Affine::scale_non_uniform(x_scale.into(), y_scale.into()),
+        width: (width * x_scale) as u16,
+        height: (height * y_scale) as u16,
     };
-    let settings = InterpreterSettings::default();
-    let pixmap =
-        hayro::render(page, &RenderCache::new(), &settings, &RenderSettings::default(), &size);
-    let mut picture = Picture {
-        pixels: pixmap.data().iter().map(|pixel| [pixel.r, pixel.g, pixel.b]).collect(),
-        width: pixmap.width().into(),
-        height: pixmap.height().into(),
-        pixels_per_point: scale.into(),
-    };
+    render_in(viewport, page, annotations)
+}
+
+pub(super) fn render_closer<'a>(
+    page: &'a Page<'a>,
+    annotations: &Annotations<'_>,
+    Closeup { edges: [left, top, right, bottom], size, .. }: Closeup,
+) -> Picture {
+    let (page_width, page_height) = page.render_dimensions();
+    let [width, height] = [size.width, size.height].map(|side| side.clamp(1, 16_000) as u16);
+    let to_pixels =
+        Affine::scale_non_uniform(page_width.recip().into(), page_height.recip().into())
+            .then_translate((-left, -top).into())
+            .then_scale_non_uniform(
+                f64::from(width) / (right - left),
+                f64::from(height) / (bottom - top),
+            );
+    render_in(Viewport { to_pixels, width, height }, page, annotations)
+}
+
+fn render_in<'a>(viewport: Viewport, page: &'a Page<'a>, annotations: &Annotations<'_>) -> Picture {
+    let mut picture = draw(viewport, page, &InterpreterSettings::default());
     for &area in &annotations.switched_off {
         picture.fill(area, [1.0; 3]);
     }
@@ -58,10 +83,29 @@ pub(super) fn render<'a>(page: &'a Page<'a>, annotations: &Annotations<'_>) -> P
     picture
 }
 
+fn draw<'a>(viewport: Viewport, page: &'a Page<'a>, settings: &InterpreterSettings) -> Picture {
+    let Viewport { to_pixels, width, height } = viewport;
+    let transform = to_pixels * page.initial_transform(true).to_kurbo();
+    let (cache, quality) = (RenderCache::new(), RenderSettings::default());
+    let mut context = RenderContext::new(width, height);
+    hayro::render_into(page, &cache, settings, &quality, &mut context, transform);
+    context.flush();
+    let mut pixmap = Pixmap::new(width, height);
+    let on_white =
+        RasterizerSettings { target_init: TargetInit::Clear(WHITE), ..Default::default() };
+    context.render_with(&mut pixmap, &mut Resources::default(), on_white);
+    Picture {
+        pixels: pixmap.data().iter().map(|pixel| [pixel.r, pixel.g, pixel.b]).collect(),
+        width: width.into(),
+        height: height.into(),
+        viewport,
+    }
+}
+
 impl Picture {
     /// Where each row of an area of the page lies in `pixels`.
     fn rows(&self, area: Rect) -> impl Iterator<Item = Range<usize>> + use<> {
-        let area = area.abs().scale_from_origin(self.pixels_per_point).expand();
+        let area = self.viewport.to_pixels.transform_rect_bbox(area).expand();
         let width = self.width;
         let [left, right] = [area.x0, area.x1].map(|x| (x as usize).min(width));
         let [top, bottom] = [area.y0, area.y1].map(|y| (y as usize).min(self.height));

@@ -9,7 +9,7 @@ use attache_content::{
 };
 
 use super::texts::Texts;
-use super::{FORMAT, Record, VERSION, VERSION_WITHOUT_DOCUMENTS};
+use super::{FIRST_VERSION, FORMAT, Record, VERSION};
 use crate::db::{Database, history, inputs, sessions};
 use crate::error::{EngineError, Result};
 use crate::id::SessionId;
@@ -25,7 +25,7 @@ const PIECE_BYTES: u64 = 3 << 20;
 pub enum ExportContents {
     /// None, so only a store that has them can import it.
     References,
-    /// What a model could be sent: pictures, and the whole text of each document.
+    /// What a model could be sent: pictures, their masters, and the whole text of each document.
     #[default]
     Visible,
     /// Pictures, and each document as it was attached, with its hidden content and secrets.
@@ -51,8 +51,8 @@ pub(crate) fn export(
         record.session.parent.take_if(|_| record.session.id == *id);
     }
 
-    let has_documents = records.iter().any(|record| record.documents().next().is_some());
-    let version = if has_documents { VERSION } else { VERSION_WITHOUT_DOCUMENTS };
+    let version =
+        if records.iter().any(Record::needs_second_version) { VERSION } else { FIRST_VERSION };
     write!(out, "{{\"format\":\"{FORMAT}\",\"version\":{version},\n\"sessions\":")
         .map_err(unwritable)?;
     serde_json::to_writer(&mut *out, &records).map_err(|error| unwritable(error.into()))?;
@@ -87,14 +87,19 @@ fn write_objects(
     let mut objects = BTreeMap::new();
     for record in records {
         for (reference, detached) in record.references() {
-            let needed_by = &mut objects.entry(reference.id).or_insert((reference, None)).1;
-            *needed_by = needed_by.or((!detached).then_some(&record.session.id));
+            let (known, needed_by) = objects.entry(reference.id).or_insert((reference, None));
+            // One image's master may be another's picture, and must then be written as a picture.
+            if known.role == Role::Master {
+                *known = reference;
+            }
+            let is_needed = !detached && reference.role != Role::Master;
+            *needed_by = needed_by.or(is_needed.then_some(&record.session.id));
         }
     }
     for (id, (reference, needed_by)) in objects {
         let written = match texts.get(id) {
             Some(text) => list.write_in_pieces(reference, text.open()),
-            // An object that is lost, but detached everywhere, need not keep its session from leaving.
+            // A lost master, or a lost object that is detached, need not keep its session from leaving.
             None if needed_by.is_none() && verify(store, reference).is_err() => continue,
             None => list.copy(store, reference),
         };

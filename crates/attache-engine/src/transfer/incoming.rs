@@ -1,17 +1,22 @@
 //! The objects of an export. Each is checked and staged as soon as it has been read.
 
 use std::collections::HashMap;
-use std::io::Write;
+use std::io::{Read, Write};
 
 use attache_content::{
-    AdmitError, AdmitErrorKind, AttachmentId, Format, Reference, Role, Size, Spool, Staged, Store,
-    StoreError, image, read_checked,
+    AdmitError, AdmitErrorKind, AttachmentId, Format, ObjectStore, Reference, Role, Size, Spool,
+    Spooled, Staged, Store, StoreError, image, read_checked,
 };
 use serde::Deserialize;
 
 use super::bad;
 use crate::error::{EngineError, Result};
 use crate::maintenance::verify;
+
+/// A master is held in memory while it is checked.
+const MAX_MASTER_BYTES: u64 = 256 << 20;
+/// Enough of a file's start to tell an image by.
+const SIGNATURE_BYTES: u64 = 16;
 
 /// An entry of `objects`.
 #[derive(Deserialize)]
@@ -41,11 +46,12 @@ struct Object {
 #[derive(Clone, Copy, PartialEq)]
 enum Content {
     Image(Format, Size),
+    Master,
     Utf8,
     Other,
 }
 
-/// A text or an original, of which some pieces have come.
+/// A text, a master or an original, of which some pieces have come.
 struct Unfinished {
     id: AttachmentId,
     spool: Spool,
@@ -88,6 +94,11 @@ impl<'a> Incoming<'a> {
             }
             Some(_) => Err(StoreError::ReferenceMismatch { id, name: name.clone() }.into()),
             None if is_detached => Ok(()),
+            // An image does without a master that is lost.
+            None if reference.role == Role::Master => match self.store.read(reference) {
+                Ok(bytes) => check_master(&bytes).map_err(|error| refusal(id, error.into())),
+                Err(_) => Ok(()),
+            },
             None => self.check_stored(reference),
         }
     }
@@ -131,7 +142,13 @@ impl<'a> Incoming<'a> {
             return Err(EngineError::AlteredObject(id));
         }
         let staged = self.store.stage_stream(id, &mut whole.open())?;
-        let content = if utf8.is_valid() { Content::Utf8 } else { Content::Other };
+        let content = if utf8.is_valid() {
+            Content::Utf8
+        } else if is_master(&whole).map_err(EngineError::io("read an object back"))? {
+            Content::Master
+        } else {
+            Content::Other
+        };
         let length = whole.reference().bytes;
         self.objects.insert(id, Object { length, content, staged, is_wanted: false });
         Ok(())
@@ -142,6 +159,7 @@ impl Content {
     fn suits(self, reference: Reference<'_>) -> bool {
         match (reference.role, reference.image) {
             (_, Some((format, size))) => self == Self::Image(format, size),
+            (Role::Master, None) => matches!(self, Self::Master | Self::Image(..)),
             (Role::Text, None) => self == Self::Utf8,
             // An original is parsed as any stranger's file is, when it is read.
             (_, None) => true,
@@ -176,6 +194,23 @@ impl Utf8Check {
 /// Only what admission could have written may be sent as a picture.
 fn inspect(id: AttachmentId, bytes: Vec<u8>) -> Result<image::Encoded> {
     image::inspect(bytes).map_err(|error| refusal(id, error.into()))
+}
+
+fn is_master(object: &Spooled) -> std::io::Result<bool> {
+    let mut file = object.open().take(MAX_MASTER_BYTES);
+    let mut bytes = Vec::new();
+    file.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut bytes)?;
+    if Format::sniff(&bytes).is_none() || object.reference().bytes > MAX_MASTER_BYTES {
+        return Ok(false);
+    }
+    file.read_to_end(&mut bytes)?;
+    Ok(check_master(&bytes).is_ok())
+}
+
+/// The project that admitted it may have allowed larger files than this one does.
+fn check_master(bytes: &[u8]) -> Result<(), image::ImageError> {
+    let policy = image::Policy { max_source_bytes: MAX_MASTER_BYTES, ..image::Policy::default() };
+    image::check_master(bytes, &policy).map(drop)
 }
 
 fn refusal(id: AttachmentId, reason: AdmitErrorKind) -> EngineError {

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use attache_admit::Sight;
+use attache_model::document::DocumentKind;
 use attache_model::{
     Answer, Block as ViewBlock, Conversation, DocumentPart, Entry, ImagePart,
     MAX_DESCRIPTION_CHARS, Markers, Message, Part, Position, displayable,
@@ -15,6 +17,7 @@ use super::pictures::{Pictures, State};
 use super::rendition::Rendition;
 use crate::label;
 
+const ZOOM_TOOL: &str = "zoom";
 const NO_RESULT: &str = "The call was interrupted before it gave a result.";
 
 pub(super) struct Composed {
@@ -34,14 +37,18 @@ pub(super) fn compose(
     layout: &Layout,
     route: &Route,
 ) -> Composed {
-    let tools = if route.tools { conversation.tools.clone() } else { Vec::new() };
+    let has_vision = route.vision == Some(true);
+    let mut tools = if route.tools { conversation.tools.clone() } else { Vec::new() };
+    tools.retain(|tool| has_vision || tool.name != ZOOM_TOOL);
     let mut composer = Composer {
         conversation,
         pictures,
         layout,
         call_ids: HashSet::new(),
         open_calls: Vec::new(),
-        has_vision: route.vision == Some(true),
+        has_vision,
+        can_zoom: tools.iter().any(|tool| tool.name == ZOOM_TOOL),
+        sight: layout.sight(route),
         can_read: documents::can_read(conversation, route),
         messages: Vec::new(),
         answers: Vec::new(),
@@ -91,6 +98,8 @@ struct Composer<'a> {
     open_calls: Vec<Option<String>>,
     has_vision: bool,
     can_read: bool,
+    can_zoom: bool,
+    sight: Sight,
     messages: Vec<wire::Message>,
     /// The sequence number of each answer, and its index in `messages`.
     answers: Vec<(u64, usize)>,
@@ -195,7 +204,7 @@ impl<'a> Composer<'a> {
                     withheld(part, label::REJECTED)
                 }
                 _ if part.is_image() => {
-                    self.image_label(place, &label::subject(number, part), part.as_image())
+                    self.image_label(place, &label::subject(number, part), part.as_image(), false)
                 }
                 _ => part.to_text(),
             };
@@ -223,7 +232,8 @@ impl<'a> Composer<'a> {
             match block {
                 ViewBlock::Text { text: more } => text += more,
                 ViewBlock::Picture(picture) => {
-                    text += &self.image_label(place, document.name.as_str(), Some(picture));
+                    let is_pdf = document.kind == DocumentKind::Pdf;
+                    text += &self.image_label(place, document.name.as_str(), Some(picture), is_pdf);
                     text += "\n";
                     if matches!(self.state(place), Some(State::Shown { .. })) {
                         blocks.push(self.text(std::mem::take(&mut text)));
@@ -244,9 +254,15 @@ impl<'a> Composer<'a> {
     }
 
     /// The line that goes before the image at `place`, or that stands in for it.
-    fn image_label(&self, place: Place, subject: &str, image: Option<&ImagePart>) -> String {
+    fn image_label(
+        &self,
+        place: Place,
+        subject: &str,
+        image: Option<&ImagePart>,
+        is_pdf: bool,
+    ) -> String {
         if let Some(State::Shown { pieces, flattened }) = self.state(place) {
-            let notes = image.map(|image| notes(image, pieces, *flattened));
+            let notes = image.map(|image| self.notes(image, pieces, *flattened, is_pdf));
             return label::shown(subject, &notes.unwrap_or_default());
         }
         let from_document = image.filter(|image| image.page);
@@ -262,6 +278,39 @@ impl<'a> Composer<'a> {
             let readable = image.filter(|_| self.can_read);
             label::evicted(&subject, readable.map(|image| image.attachment.id))
         }
+    }
+
+    /// What the model should know of an image that is sent as these pieces.
+    fn notes(
+        &self,
+        image: &ImagePart,
+        pieces: &[Rendition],
+        flattened: bool,
+        is_pdf: bool,
+    ) -> Vec<String> {
+        let original = image.origin.size;
+        let grid = self.sight.grid(image.attachment.size());
+        let (size, is_reduced) = match pieces {
+            [whole] => {
+                let seen = (self.sight.on_server)(whole.size);
+                let is_reduced = seen.width < original.width || seen.height < original.height;
+                (label::resized(original, seen), is_reduced)
+            }
+            tiles => (Some(label::tiled(original, tiles.len(), &image.tile_regions, grid)), true),
+        };
+        let mut notes = Vec::new();
+        if flattened {
+            notes.push(size.unwrap_or_else(|| original.to_string()));
+            notes.push(label::FLATTENED.to_owned());
+        } else {
+            notes.extend(size);
+        }
+        notes.extend(image.description.iter().map(|text| displayable(text, MAX_DESCRIPTION_CHARS)));
+        // A PDF's page can always be drawn larger.
+        if self.can_zoom && (is_reduced || is_pdf) {
+            notes.push(label::way_to_zoom(image.attachment.id, grid));
+        }
+        notes
     }
 
     fn state(&self, place: Place) -> Option<&'a State> {
@@ -292,24 +341,6 @@ impl<'a> Composer<'a> {
     fn digest(&self) -> String {
         hex::encode(self.hasher.clone().finalize())
     }
-}
-
-/// What the model should know of an image that is sent as these pieces.
-fn notes(image: &ImagePart, pieces: &[Rendition], flattened: bool) -> Vec<String> {
-    let original = image.origin.size;
-    let size = match pieces {
-        [whole] => label::resized(original, whole.size),
-        tiles => Some(label::tiled(original, tiles.len())),
-    };
-    let mut notes = Vec::new();
-    if flattened {
-        notes.push(size.unwrap_or_else(|| original.to_string()));
-        notes.push(label::FLATTENED.to_owned());
-    } else {
-        notes.extend(size);
-    }
-    notes.extend(image.description.iter().map(|text| displayable(text, MAX_DESCRIPTION_CHARS)));
-    notes
 }
 
 fn withheld(part: &Part, reason: &str) -> String {

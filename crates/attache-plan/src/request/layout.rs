@@ -1,8 +1,11 @@
 //! What one route has been sent of one conversation, and what it has taught us.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use attache_model::Position;
+use attache_admit::Sight;
+use attache_model::{Position, Size};
+use attache_wire::Route;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::LearnedLimits;
@@ -59,6 +62,16 @@ pub(super) struct Sizing {
 }
 
 impl Layout {
+    /// How the route's model sees the pictures of this conversation.
+    pub fn sight(&self, route: &Route) -> Sight {
+        let rule = route.image_tokens;
+        let on_server = Arc::new(move |sent: Size| {
+            let (width, height) = rule.size_on_server(sent.width, sent.height);
+            Size::new(width, height)
+        });
+        Sight { policy: self.learned.policy(route), on_server, thousandths: route.thousandths }
+    }
+
     /// The layout for another conversation on the same route: only the limits that were learned.
     #[must_use]
     pub fn limits_only(&self) -> Self {

@@ -28,6 +28,10 @@ pub(crate) struct ReadArgs {
     /// Print the lines that match, with their places; exits with 1 if none does
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     pub find: Option<String>,
+    /// Enlarge this box at full detail; it is in pixels of the whole picture as `read` writes it
+    #[arg(long, value_name = "LEFT,TOP,RIGHT,BOTTOM", value_parser = edges, allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["lines", "column", "all", "find"])]
+    pub zoom: Option<[f64; 4]>,
     #[command(flatten)]
     pub reading: ReadingArgs,
     /// Write the pictures into this folder, in place of the cache
@@ -43,6 +47,12 @@ impl ReadArgs {
         let column = self.column.map(NonZeroUsize::get);
         Selection { pages: self.pages, lines: self.lines, column, at: None }
     }
+}
+
+fn edges(text: &str) -> Result<[f64; 4], &'static str> {
+    let edge = |edge: &str| edge.trim().parse().ok().filter(|edge: &f64| edge.is_finite());
+    let edges: Option<Vec<_>> = text.split(',').map(edge).collect();
+    edges.and_then(|edges| edges.try_into().ok()).ok_or("write a box as 100,50,400,300")
 }
 
 fn span(text: &str) -> Result<Span, &'static str> {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use attache_content::{
     Admitter, Attachment, Code, Found, Notice, Oversize, Pattern, Pictures, Reader, Reading,
-    Remedy, Report, Rules, Source, Subject, TextStream, Whole, printable,
+    Remedy, Report, Rules, Sight, Source, Subject, TextStream, Whole, Zoom, printable,
 };
 
 use self::answer::{Answer, Writer};
@@ -49,7 +49,10 @@ fn answer(args: &ReadArgs, cache: &Arc<Cache>) -> Result {
         let status = if found.matches.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
         return list_matches(found, args).print(args.json).map(|()| status);
     }
-    let reading = if args.all {
+    let reading = if let Some(edges) = args.zoom {
+        let (subject, sight) = (Subject::File(attachment), Sight::of_admitted(&policy));
+        Reading { content: reader.zoom(subject, zoom(edges, args)?, &sight)?, next: None }
+    } else if args.all {
         match reader.whole(attachment)? {
             Whole::Parts(content) => {
                 let next = content.parts.first().and_then(|part| part.as_document()?.view.next);
@@ -65,6 +68,14 @@ fn answer(args: &ReadArgs, cache: &Arc<Cache>) -> Result {
     };
     drop(meter);
     Writer::write(&reading, args, cache, &policy)?.print(args.json).map(|()| ExitCode::SUCCESS)
+}
+
+fn zoom(edges: [f64; 4], args: &ReadArgs) -> Result<Zoom> {
+    if let Some(pages) = args.pages.filter(|pages| pages.end != Some(pages.start)) {
+        let message = format!("--pages is {pages}, and a zoom is of one page");
+        return Err(Report::new(Code::InvalidRange, message, "give one number"));
+    }
+    Ok(Zoom { edges, page: args.pages.map(|pages| pages.start), at: args.selection().at })
 }
 
 /// The remedies for a prompt, as this command performs them.

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
-use attache_content::image::{self, Encoded, ImageRequestPolicy, Policy};
+use attache_content::image::{self, Encoded, Policy};
 use attache_content::{
     Admitted, Block, Code, Format, ImagePart, ImageRef, Notice, Part, Reading, Report, Selection,
+    Sight,
 };
 use serde::Serialize;
 
@@ -181,10 +182,7 @@ impl<'a> Writer<'a> {
 
 /// Whoever is handed the file may drop its alpha, and then see black lines on black.
 fn flattened(stored: &[u8], policy: &Policy) -> Result<Encoded> {
-    let Policy { max_width, max_height, max_pixels, max_encoded_bytes, .. } = *policy;
-    let opaque =
-        ImageRequestPolicy { max_width, max_height, max_pixels, max_encoded_bytes, alpha: false };
-    Ok(image::derive(stored, policy, &opaque)?)
+    Ok(image::derive(stored, policy, &Sight::of_admitted(policy).policy)?)
 }
 
 /// A caption is the document's own text, and must not end the link or start another.
