@@ -17,3 +17,4 @@ mod stored_documents;
 mod tools;
 mod transfer;
 mod uploads;
+mod zoom;

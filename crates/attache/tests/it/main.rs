@@ -25,3 +25,4 @@ mod sessions;
 mod signals;
 mod terminal;
 mod uploads;
+mod zoom;

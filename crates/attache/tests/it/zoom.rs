@@ -1,0 +1,76 @@
+//! `attache read --zoom`, and zooms of PDF pages, which need the real parser.
+
+use attache_testkit::images::{decode, png, solid};
+use attache_testkit::provider::Answer;
+use image::RgbImage;
+use serde_json::json;
+
+use crate::samples::{DRAWING, PASSWORD, page_saying, pdf};
+use crate::sandbox::Sandbox;
+
+/// Around the lines of [`hairlines`], in the 1176x1568 picture of their page.
+const AT_HAIRLINES: &str = "580,775,612,795";
+
+/// Twenty lines in ten points, which run together in the picture of the whole page.
+fn hairlines() -> String {
+    let line = |number| format!("{} 390 0.25 20 re f ", 300.0 + f64::from(number) / 2.0);
+    (0..20).map(line).chain([DRAWING.replace("300 700", "300 200")]).collect()
+}
+
+fn count_lines(picture: &RgbImage) -> usize {
+    let is_dark = |x| picture.get_pixel(x, picture.height() / 2)[1] < 70;
+    let row: Vec<_> = (0..picture.width()).map(is_dark).collect();
+    row.chunk_by(PartialEq::eq).filter(|run| run[0]).count()
+}
+
+fn zoom(sandbox: &Sandbox, arguments: &[&str]) -> RgbImage {
+    let answer = sandbox.run(&[&["read", "--json"], arguments].concat()).ok().lines().remove(0);
+    let path = answer["pictures"][0]["path"].as_str().unwrap();
+    decode(&std::fs::read(path).unwrap()).into_rgb8()
+}
+
+#[test]
+fn an_image_is_cut_where_its_whole_picture_says() {
+    let sandbox = Sandbox::new();
+    let mut image = solid(4000, 1600, [255; 4]).into_rgb8();
+    image::imageops::replace(&mut image, &solid(200, 100, [0, 0, 0, 255]).into_rgb8(), 3000, 400);
+    sandbox.write("a.png", png(&image.into()));
+    let picture = zoom(&sandbox, &["a.png", "--zoom", "1500,200,1600,250"]);
+    assert!(picture.width() > 1000 && picture.pixels().all(|pixel| pixel[1] < 128));
+    sandbox.run(&["read", "a.png", "--zoom", "2000,0,2100,9"]).fails(1, &["2000x800"]);
+    sandbox.run(&["read", "a.png", "--zoom", "1,2,3"]).fails(2, &["100,50,400,300"]);
+    sandbox.write("a.txt", "words");
+    sandbox.run(&["read", "a.txt", "--zoom", "0,0,9,9"]).fails(1, &["no picture"]);
+}
+
+#[test]
+fn a_page_is_drawn_again_within_what_may_be_shown() {
+    let sandbox = Sandbox::new();
+    let secret = page_saying(&format!("postgres://app:{PASSWORD}@db.internal/weather"));
+    sandbox.write("a.pdf", pdf([secret, hairlines()]));
+    let picture = zoom(&sandbox, &["a.pdf", "--pages", "2", "--zoom", AT_HAIRLINES]);
+    assert_eq!((picture.width(), count_lines(&picture)), (2000, 20));
+
+    let refused = |arguments: &[&str], words: &[&str]| {
+        sandbox.run(&[&["read", "--zoom", AT_HAIRLINES], arguments].concat()).fails(1, words);
+    };
+    refused(&["a.pdf"], &["choose a page"]);
+    refused(&["a.pdf", "--pages", "1"], &["denied_file", "secret"]);
+    refused(&["a.pdf:2", "--pages", "1"], &["only pages 2"]);
+}
+
+#[test]
+fn the_id_of_a_pages_picture_leads_to_the_page_after_the_file_is_gone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.pdf", pdf([hairlines()]));
+    sandbox.run(&["run", "-f", "a.pdf", "Look"]).ok();
+    let text = sandbox.provider.take_last().text;
+    let id = text.split_once("for detail, zoom ").expect(&text).1.split(' ').next().unwrap();
+
+    sandbox.write("a.pdf", "");
+    let edges = json!({ "path": id, "left": 580, "top": 775, "right": 612, "bottom": 795 });
+    sandbox.provider.script([Answer::call("zoom", edges)]);
+    sandbox.run(&["run", "-c", "Closer"]).ok();
+    let images = sandbox.provider.take_last().images;
+    assert_eq!(count_lines(&decode(&images[1]).into_rgb8()), 20);
+}
