@@ -203,7 +203,7 @@ impl Reader {
         match extraction.draw_closer(Closeup { figure, edges: cut.fractions(), size })? {
             Some(drawn) => {
                 let all = Region::covering(attache_image::upright_size(&drawn)?);
-                Ok(pixels.answer(self.enlarged(&drawn, all, sight)?, cut))
+                Ok(pixels.answer(self.enlarged(&drawn, all, size, sight)?, cut))
             }
             None => self.cut_from(pixels, zoom, sight),
         }
@@ -217,7 +217,8 @@ impl Reader {
     ) -> Result<Admitted, AdmitErrorKind> {
         let cut = Cut::mended(zoom.edges, sight.grid(pixels.stored))?;
         let region = cut.within(attache_image::upright_size(pixels.file)?);
-        let image = self.enlarged(pixels.file, region, sight)?;
+        let size = self.size_to_fill(region.size(), sight);
+        let image = self.enlarged(pixels.file, region, size, sight)?;
         Ok(pixels.answer(image, cut))
     }
 
@@ -225,9 +226,9 @@ impl Reader {
         &self,
         file: &[u8],
         region: Region,
+        Size { width, height }: Size,
         sight: &Sight,
     ) -> Result<Encoded, AdmitErrorKind> {
-        let Size { width, height } = self.size_to_fill(region.size(), sight);
         let route = ImageRequestPolicy { max_width: width, max_height: height, ..sight.policy };
         Ok(attache_image::zoom(file, region, &self.admitter.rules().image, &route)?)
     }
