@@ -40,7 +40,7 @@ fn an_image_is_cut_where_its_whole_picture_says() {
     sandbox.run(&["read", "a.png", "--zoom", "2000,0,2100,9"]).fails(1, &["2000x800"]);
     sandbox.run(&["read", "a.png", "--zoom", "1,2,3"]).fails(2, &["100,50,400,300"]);
     sandbox.write("a.txt", "words");
-    sandbox.run(&["read", "a.txt", "--zoom", "0,0,9,9"]).fails(1, &["no picture"]);
+    sandbox.run(&["read", "a.txt", "--zoom", "0,0,9,9"]).fails(2, &["no picture"]);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn a_page_is_drawn_again_within_what_may_be_shown() {
     let refused = |arguments: &[&str], words: &[&str]| {
         sandbox.run(&[&["read", "--zoom", AT_HAIRLINES], arguments].concat()).fails(1, words);
     };
-    refused(&["a.pdf"], &["choose a page"]);
+    sandbox.run(&["read", "a.pdf", "--zoom", AT_HAIRLINES]).fails(2, &["choose a page"]);
     refused(&["a.pdf", "--pages", "1"], &["denied_file", "secret"]);
     refused(&["a.pdf:2", "--pages", "1"], &["only pages 2"]);
 }
