@@ -77,6 +77,11 @@ impl PdfDocument {
         let mut hidden = sight.hidden.clone();
         hidden.extend(&notes.hidden);
         let mut gaps = scene.gaps(&sight.shown);
+        if !annotations.blanks.is_empty() {
+            gaps.push(
+                "the page's picture is blank where a hidden annotation overlaps another".to_owned(),
+            );
+        }
         if self.is_cut {
             gaps.push("the file is cut short, so pages or parts of them may be missing".to_owned());
         } else if page.raw().contains_key("Contents") && page.page_stream().is_none() {

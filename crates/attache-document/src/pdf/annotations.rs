@@ -27,6 +27,9 @@ pub(super) struct Annotations<'a> {
     pub covers: Vec<(Rect, Rgb)>,
     /// Where the renderer draws an annotation although its layer is off.
     pub switched_off: Vec<Rect>,
+    /// Where an annotation that is off overlaps one that is drawn. The renderer draws both or
+    /// neither, and the second may be there to cover something, so the picture is blank there.
+    pub blanks: Vec<Rect>,
 }
 
 pub(super) struct Notes {
@@ -39,12 +42,17 @@ impl<'a> Annotations<'a> {
         let mut all = Self::default();
         let Some(list) = page.raw().get::<Array<'_>>("Annots") else { return all };
         let to_page = page.initial_transform(true).to_kurbo();
+        let mut drawn = Vec::new();
         for annotation in list.filter_iter().filter_map(|dict| Annotation::new(dict, to_page)) {
             let dict = &annotation.dict;
             let is_flagged = dict.get::<u32>("F").unwrap_or(0) & (HIDDEN_FLAG | NO_VIEW_FLAG) != 0;
             let is_off = dict.get("OC").is_some_and(|layer| layers.hides(&layer));
-            if is_off && !is_flagged && dict.contains_key("AP") {
-                all.switched_off.push(annotation.area);
+            if !is_flagged && dict.contains_key("AP") {
+                let areas = if is_off { &mut all.switched_off } else { &mut drawn };
+                areas.push(annotation.area);
+            }
+            if matches!(&*annotation.kind, b"Link" | b"Popup") {
+                continue;
             }
             if is_flagged || is_off {
                 all.hidden += usize::from(annotation.words().is_some());
@@ -54,6 +62,7 @@ impl<'a> Annotations<'a> {
                 all.shown.push(annotation);
             }
         }
+        all.blanks = all.switched_off.iter().filter_map(|&off| overlap(off, &drawn)).collect();
         all
     }
 
@@ -88,6 +97,12 @@ impl<'a> Annotations<'a> {
     }
 }
 
+/// The bounds of all that `area` shares with `others`.
+fn overlap(area: Rect, others: &[Rect]) -> Option<Rect> {
+    let shared = others.iter().map(|other| other.intersect(area));
+    shared.filter(|part| !part.is_zero_area()).reduce(|all, part| all.union(part))
+}
+
 struct Annotation<'a> {
     dict: Dict<'a>,
     kind: Name<'a>,
@@ -99,9 +114,6 @@ struct Annotation<'a> {
 impl<'a> Annotation<'a> {
     fn new(dict: Dict<'a>, to_page: Affine) -> Option<Self> {
         let kind: Name<'_> = dict.get("Subtype")?;
-        if matches!(&*kind, b"Link" | b"Popup") {
-            return None;
-        }
         let area = to_page.transform_rect_bbox(dict.get::<object::Rect>("Rect")?.to_kurbo());
         let corners: Vec<f64> = dict.get("QuadPoints").unwrap_or_default();
         let quads = corners.as_chunks::<8>().0.iter().map(|&[x1, y1, x2, y2, x3, y3, x4, y4]| {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use attache_model::document::{Closeup, ParseError};
-use hayro::hayro_interpret::InterpreterSettings;
 use hayro::hayro_interpret::util::TransformExt;
+use hayro::hayro_interpret::{InterpreterSettings, RenderContent};
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{Affine, Rect};
 use hayro::vello_cpu::color::palette::css::WHITE;
@@ -74,7 +74,15 @@ pub(super) fn render_closer<'a>(
 
 fn render_in<'a>(viewport: Viewport, page: &'a Page<'a>, annotations: &Annotations<'_>) -> Picture {
     let mut picture = draw(viewport, page, &InterpreterSettings::default());
-    for &area in &annotations.switched_off {
+    if !annotations.switched_off.is_empty() {
+        let render_content = RenderContent::PAGE;
+        let settings = InterpreterSettings { render_content, ..Default::default() };
+        let bare = draw(viewport, page, &settings);
+        for row in annotations.switched_off.iter().flat_map(|&area| bare.rows(area)) {
+            picture.pixels[row.clone()].copy_from_slice(&bare.pixels[row]);
+        }
+    }
+    for &area in &annotations.blanks {
         picture.fill(area, [1.0; 3]);
     }
     for &(area, colour) in &annotations.covers {

@@ -44,6 +44,7 @@ pub(super) fn record<'a>(
         font_indices: HashMap::new(),
     };
     let has_unreadable_font = Arc::new(AtomicBool::new(false));
+    let mut first_annotation_mark = 0;
     for render_content in [RenderContent::PAGE, RenderContent::ANNOTATIONS] {
         let flag = has_unreadable_font.clone();
         let warning_sink = Arc::new(move |warning| {
@@ -56,11 +57,21 @@ pub(super) fn record<'a>(
         let to_page = page.initial_transform(true).to_kurbo();
         let mut context = Context::new(to_page, bounds, cache, page.xref(), settings);
         recorder.scene.first_annotation_glyph = recorder.scene.glyphs.len();
+        first_annotation_mark = recorder.scene.marks.len();
         interpret_page(page, &mut context, &mut recorder);
     }
 
     let mut scene = recorder.scene;
     scene.has_unreadable_font = has_unreadable_font.load(Ordering::Relaxed);
+    // An annotation that is off covers nothing. Beside another, a mark may belong to either.
+    for mark in &mut scene.marks[first_annotation_mark..] {
+        let bounds = mark.region.bounds;
+        if annotations.switched_off.iter().any(|area| area.contains(bounds.center()))
+            && !annotations.blanks.iter().any(|blank| blank.overlaps(bounds))
+        {
+            mark.ink.alpha = 0.0;
+        }
+    }
     for &(area, colour) in &annotations.covers {
         let ink = Ink { colour: Some(colour), alpha: 1.0, blend: Blend::Normal };
         scene.marks.push(Mark { region: Region::new(area), ink, is_image: false, mask: None });

@@ -1,6 +1,6 @@
 use attache_model::document::HiddenKind;
 
-use super::{Pdf, stream, text};
+use super::{Pdf, colour_at, stream, text};
 
 fn annotated(content: &str, annotations: &[&str]) -> Pdf {
     let list: String = annotations.iter().map(|entries| format!("<<{entries}>>")).collect();
@@ -55,4 +55,29 @@ fn hidden_fields_and_comments_are_left_out() {
     assert_eq!(page.text, "");
     assert_eq!(page.hidden.count(HiddenKind::Shape), 3);
     assert_eq!(page.hidden.count(HiddenKind::OffPage), 1);
+}
+
+#[test]
+fn an_annotation_that_is_off_uncovers_the_page_but_not_what_another_covers() {
+    let content = format!("0 0 1 rg 45 180 10 10 re f 0 g {}", text(60, 200, "under"));
+    let with = |annotations: &[&str]| {
+        let mut pdf = annotated(&content, annotations)
+            .object("<</Type/OCG/Name(Draft)>>")
+            .object(&stream("/BBox[0 0 100 50]", "0 0 100 50 re f"));
+        pdf.catalog = "/OCProperties<</OCGs[3 0 R]/D<</OFF[3 0 R]>>>>".to_owned();
+        pdf
+    };
+    let shown = "/Subtype/Stamp/Rect[40 170 140 220]/AP<</N 4 0 R>>";
+    let off = format!("{shown}/OC 3 0 R");
+
+    let alone = with(&[&off]);
+    let page = alone.first_page();
+    assert_eq!((page.text.as_str(), page.gaps.len()), ("under", 0));
+    assert_eq!(colour_at(&alone.picture(), 50, 185), [0, 0, 255]);
+
+    let both = with(&[shown, &off]);
+    let page = both.first_page();
+    assert_eq!(page.text, "");
+    assert!(page.gaps[0].contains("picture is blank"), "{page:?}");
+    assert_eq!(colour_at(&both.picture(), 50, 185), [255; 3]);
 }
