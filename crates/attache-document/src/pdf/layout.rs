@@ -1,6 +1,7 @@
 //! Arranges a page's spans as Markdown: tables first, then columns, then the prose in each.
 
 mod columns;
+mod hyphens;
 mod prose;
 mod row;
 mod ruled;

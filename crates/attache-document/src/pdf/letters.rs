@@ -48,7 +48,19 @@ pub(super) fn spell(pieces: Vec<Piece<'_>>) -> String {
     {
         text = format!("•{rest}");
     }
-    text.nfc().collect()
+    with_ff_restored(&text).nfc().collect()
+}
+
+/// Some writers name TeX's ligature of "ff" as the return key's arrow, which no word has in it.
+fn with_ff_restored(text: &str) -> String {
+    let mut parts = text.split('↵');
+    let mut restored = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let is_in_word = restored.ends_with(|letter: char| letter.is_ascii_alphabetic())
+            && part.starts_with(|letter: char| letter.is_ascii_lowercase() || letter == '-');
+        restored.extend([if is_in_word { "ff" } else { "↵" }, part]);
+    }
+    restored
 }
 
 fn push(text: &mut String, letter: char) {
@@ -77,6 +89,10 @@ pub(super) fn is_right_to_left(letter: char) -> bool {
 /// Whether it belongs to a script that puts no spaces between its words.
 pub(super) fn is_unspaced(letter: char) -> bool {
     matches!(letter, '\u{3000}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ff00}'..='\u{ff9f}')
+}
+
+pub(super) fn is_hangul(letter: char) -> bool {
+    matches!(letter, '\u{ac00}'..='\u{d7a3}')
 }
 
 /// The reordering that shows right-to-left text is, near enough, its own inverse.

@@ -42,6 +42,8 @@ pub(super) struct Span {
     /// Whether it is a scan's OCR, whose sizes and fonts mean nothing.
     pub is_ocr: bool,
     pub has_script: bool,
+    /// Whether the file draws a space after it, which `text` leaves out.
+    pub ends_with_space: bool,
 }
 
 pub(super) fn join(scene: &Scene, glyphs: &[&Glyph]) -> Spans {
@@ -85,6 +87,11 @@ fn runs<'g>(scene: &Scene, glyphs: &[&'g Glyph]) -> Vec<Run<'g>> {
             runs.push(Run::new(glyph));
         }
         has_space = glyph.is_space();
+        if let Some(run) = runs.last_mut() {
+            // A space on another line is that line's indentation.
+            let is_near = glyph.origin().distance(run.last.end()) < LINE_STEP * glyph.size();
+            run.ends_with_space = has_space && (is_near || run.ends_with_space);
+        }
     }
     runs
 }
@@ -137,13 +144,22 @@ struct Run<'g> {
     /// The mark and the first piece of the superscript or subscript that is under way.
     script: Option<(char, usize)>,
     has_script: bool,
+    ends_with_space: bool,
     pieces: Vec<Piece<'g>>,
 }
 
 impl<'g> Run<'g> {
     fn new(glyph: &'g Glyph) -> Self {
         let pieces = vec![Piece::Glyph(glyph)];
-        Self { first: glyph, last: glyph, base: glyph, script: None, has_script: false, pieces }
+        Self {
+            first: glyph,
+            last: glyph,
+            base: glyph,
+            script: None,
+            has_script: false,
+            ends_with_space: false,
+            pieces,
+        }
     }
 
     /// Adds `glyph` if it continues the run.
@@ -168,6 +184,11 @@ impl<'g> Run<'g> {
             return true;
         }
         if glyph.advance == 0.0 {
+            // From the left, a mark on a right-to-left word's last letter comes before that letter.
+            if has_space && gap > WORD_GAP {
+                self.pieces.push(Piece::Letter(' '));
+                self.last = glyph;
+            }
             self.pieces.push(Piece::Glyph(glyph));
             return true;
         }
@@ -204,7 +225,8 @@ impl<'g> Run<'g> {
             return;
         }
         if let Some((ended, start)) = self.script.take() {
-            let script = self.pieces.split_off(start);
+            let follows_space = matches!(self.pieces.get(start), Some(Piece::Letter(' ')));
+            let script = self.pieces.split_off(start + usize::from(follows_space));
             let is_plain =
                 script.iter().all(|it| matches!(it.first_letter(), '®' | '™' | '*' | ' '));
             let is_long = script.len() > 1 && !is_plain;
@@ -241,6 +263,7 @@ impl<'g> Run<'g> {
             is_monospace: !is_ocr && glyphs().all(|glyph| monospace[glyph.font]),
             is_ocr,
             has_script: self.has_script,
+            ends_with_space: self.ends_with_space,
             text: letters::spell(self.pieces),
         }
     }

@@ -6,6 +6,7 @@ mod file;
 mod hidden;
 mod layout;
 mod pictures;
+mod words;
 
 use attache_model::document::{Document, FigureId, Section};
 

@@ -1,8 +1,9 @@
 //! Writes a column's rows as headings, paragraphs, lists and code.
 
+use super::hyphens::Compounds;
 use super::row::{Row, find_leader, is_bullet, is_list_marker};
 use crate::markdown::Markdown;
-use crate::pdf::letters::is_unspaced;
+use crate::pdf::letters::{is_hangul, is_unspaced};
 use crate::pdf::spans::Span;
 
 /// The least size of a heading of each level, as a share of the body's.
@@ -21,6 +22,7 @@ const LEADER: &str = " … ";
 pub(super) struct Style {
     size: f64,
     is_bold: bool,
+    compounds: Compounds,
 }
 
 impl Style {
@@ -35,7 +37,11 @@ impl Style {
             passed * 3 >= total * 2
         });
         let bold: usize = spans.iter().filter(|span| span.is_bold).map(|it| it.text.len()).sum();
-        Self { size: typical.map_or(0.0, |span| span.size), is_bold: bold * 2 > total }
+        Self {
+            size: typical.map_or(0.0, |span| span.size),
+            is_bold: bold * 2 > total,
+            compounds: Compounds::of(spans),
+        }
     }
 
     fn heading_level(&self, rows: &[Row<'_>], text: &str) -> Option<usize> {
@@ -62,17 +68,19 @@ impl Style {
 pub(super) struct Measure {
     usual_pitch: f64,
     right_edge: f64,
+    /// Whether the file keeps the space at which a line wraps. Many files drop it.
+    keeps_end_spaces: bool,
 }
 
 impl Measure {
     pub(super) fn of(rows: &[Row<'_>]) -> Self {
         let right_edge = rows.iter().map(|row| row.bounds.x1).fold(f64::MIN, f64::max);
-        Self { usual_pitch: usual_pitch(rows), right_edge }
+        let keeps_end_spaces = rows.iter().any(Row::ends_with_space);
+        Self { usual_pitch: usual_pitch(rows), right_edge, keeps_end_spaces }
     }
 }
 
 pub(super) fn write(rows: &[Row<'_>], style: &Style, measure: Measure, out: &mut Markdown) {
-    let Measure { usual_pitch, right_edge } = measure;
     let is_same_block = |above: &Row<'_>, row: &Row<'_>| {
         if above.is_code() && row.is_code() {
             return true;
@@ -81,7 +89,7 @@ pub(super) fn write(rows: &[Row<'_>], style: &Style, measure: Measure, out: &mut
         let is_same_size = is_ocr || (row.size() / above.size() - 1.0).abs() < 0.07;
         let follows_bold_line =
             above.spans().all(|span| span.is_bold) && !row.spans().any(|span| span.is_bold);
-        let is_near = pitch(above, row) < MAX_PITCH * usual_pitch;
+        let is_near = pitch(above, row) < MAX_PITCH * measure.usual_pitch;
         is_same_size && is_near && above.is_code() == row.is_code() && !follows_bold_line
     };
     for block in rows.chunk_by(is_same_block) {
@@ -89,7 +97,7 @@ pub(super) fn write(rows: &[Row<'_>], style: &Style, measure: Measure, out: &mut
             out.code("", &code(block));
             continue;
         }
-        let text = paragraph(block, right_edge);
+        let text = paragraph(block, measure, &style.compounds);
         match style.heading_level(block, &text) {
             Some(level) => out.heading(level, &text),
             None => out.paragraph(&text),
@@ -111,14 +119,23 @@ fn usual_pitch(rows: &[Row<'_>]) -> f64 {
 }
 
 /// Joins the lines that only wrapped, so that a search finds a phrase that runs over two.
-fn paragraph(rows: &[Row<'_>], right_edge: f64) -> String {
+fn paragraph(rows: &[Row<'_>], measure: Measure, compounds: &Compounds) -> String {
     let mut text = String::new();
     let mut above: Option<(&Row<'_>, String)> = None;
     for row in rows {
         let line = tidy(row.text());
         match &above {
-            Some((row, words)) if has_wrapped(row, words, &line, right_edge) => {
-                continue_line(&mut text, &line);
+            Some((row, words)) if has_wrapped(row, words, &line, measure.right_edge) => {
+                // Korean puts spaces between its words, and yet may wrap within one.
+                let is_within_word = measure.keeps_end_spaces
+                    && !row.ends_with_space()
+                    && words.ends_with(is_hangul)
+                    && line.starts_with(is_hangul);
+                if is_within_word {
+                    text.push_str(&line);
+                } else {
+                    continue_line(&mut text, &line, compounds);
+                }
             }
             Some(_) => text.extend(["\n", &line]),
             None => text.push_str(&line),
@@ -136,7 +153,9 @@ fn has_wrapped(row: &Row<'_>, line: &str, next_line: &str, right_edge: f64) -> b
     let letters = line.chars().count();
     let room = (right_edge - row.bounds.x1) / row.bounds.width() * letters as f64;
     let needed = next_word.chars().take_while(|&letter| !is_unspaced(letter)).count() + 3;
-    let is_long = letters >= MIN_WRAPPED_CHARS || line.ends_with(is_unspaced) && letters >= 15;
+    let double_width = line.chars().filter(|&letter| is_hangul(letter)).count();
+    let is_long =
+        letters + double_width >= MIN_WRAPPED_CHARS || line.ends_with(is_unspaced) && letters >= 15;
     if next_word.starts_with(char::is_lowercase) && line.contains(' ') {
         return room < (needed + letters / 2) as f64;
     }
@@ -146,22 +165,17 @@ fn has_wrapped(row: &Row<'_>, line: &str, next_line: &str, right_edge: f64) -> b
 /// Lines that are known to have wrapped, as one.
 pub(super) fn unwrap(lines: impl Iterator<Item = String>) -> String {
     let mut text = String::new();
-    lines.filter(|line| !line.is_empty()).for_each(|line| continue_line(&mut text, &line));
+    for line in lines.filter(|line| !line.is_empty()) {
+        continue_line(&mut text, &line, &Compounds::default());
+    }
     text
 }
 
-fn continue_line(text: &mut String, line: &str) {
+fn continue_line(text: &mut String, line: &str, compounds: &Compounds) {
     let last_word = text.rsplit([' ', '\n']).next().unwrap_or_default();
     match last_word.strip_suffix('-').filter(|stem| stem.ends_with(char::is_alphanumeric)) {
         Some(stem) => {
-            let rest =
-                line.split(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
-            let is_compound = stem.contains(|letter: char| letter == '-' || letter.is_numeric())
-                || stem.len() == 1
-                || !rest.starts_with(char::is_lowercase)
-                || line[rest.len()..].starts_with('-')
-                || text.contains(&format!("{stem}-{rest}"));
-            if !is_compound {
+            if !compounds.keep_hyphen(stem, line) {
                 text.pop();
             }
         }

@@ -87,6 +87,10 @@ impl<'s> Row<'s> {
         self.spans().all(|span| span.is_monospace)
     }
 
+    pub(super) fn ends_with_space(&self) -> bool {
+        self.spans().last().is_some_and(|span| span.ends_with_space)
+    }
+
     pub(super) fn text(&self) -> String {
         let mut text = String::new();
         let mut end = None;
