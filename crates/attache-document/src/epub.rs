@@ -16,7 +16,7 @@ pub(crate) fn open(mut package: Package) -> Result<Parsed, ParseError> {
     let chapters = chapters(&mut package)?;
     let encrypted = encrypted_paths(&mut package)?;
     if chapters.iter().any(|chapter| encrypted.contains(&path_of(chapter))) {
-        return Err(ParseError::Encrypted);
+        return Err(ParseError::Unsupported { what: "a book locked with DRM".to_owned() });
     }
     let mut markdown = Markdown::default();
     for chapter in &chapters {

@@ -46,6 +46,7 @@ impl Page {
     ) -> Result<(), ParseError> {
         let page = Rewritten::new(&self.0.document, resources)?;
         markdown.hide(HiddenKind::InvisibleText, page.hidden_runs);
+        markdown.hide(HiddenKind::Shape, page.hidden_pictures);
         if page.has_drawing {
             markdown.gap("an SVG drawing cannot be sent");
         }

@@ -5,6 +5,7 @@
 
 mod archive;
 mod blocks;
+mod canvas;
 mod child;
 mod container;
 mod epub;

@@ -4,7 +4,6 @@
 //! also look at the parts of a package themselves.
 
 mod chart;
-mod colour;
 mod doc;
 mod docx;
 mod equation;

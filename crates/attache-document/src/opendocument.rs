@@ -1,6 +1,7 @@
 //! OpenDocument texts, presentations and spreadsheets.
 
 mod rewrite;
+mod scene;
 mod sheets;
 mod slides;
 mod source;
@@ -11,6 +12,7 @@ use attache_model::document::{DocumentKind, ParseError};
 use roxmltree::Node;
 
 use self::rewrite::Rewriter;
+use self::scene::Scene;
 use self::source::Source;
 use self::styles::Styles;
 use crate::markdown::Markdown;
@@ -50,7 +52,8 @@ fn read_text<'a>(body: Node<'a, 'a>, source: &mut Source<'a>) -> Result<Parsed, 
     let mut xml = String::new();
     let ink = source.styles.page_ink();
     let margins = source.styles.margins();
-    let mut rewriter = Rewriter { source, markdown: &mut markdown, xml: &mut xml };
+    let mut rewriter =
+        Rewriter { source, scene: &Scene::default(), markdown: &mut markdown, xml: &mut xml };
     rewriter.children(body, ink);
     rewriter.margins(&margins);
     let content = source.convert(body, &xml, Format::Odt)?;

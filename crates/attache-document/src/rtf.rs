@@ -1,6 +1,7 @@
 //! RTF documents, as one section.
 
 mod filter;
+mod look;
 mod tokens;
 
 use anydoc::Format;

@@ -1,6 +1,7 @@
 //! Reads the XML of a package's parts.
 
 use attache_model::document::ParseError;
+use quick_xml::events::Event;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::package::within_limit;
@@ -12,16 +13,23 @@ pub(crate) const MAX_DEPTH: usize = 256;
 pub(crate) fn parse(xml: &str) -> Result<Document<'_>, ParseError> {
     // Older programs name a DTD. Only one that declares entities can make a part grow.
     let options = ParsingOptions { allow_dtd: !xml.contains("<!ENTITY"), ..Default::default() };
-    let document = Document::parse_with_options(xml, options).map_err(ParseError::damaged)?;
-    let mut ancestors = Vec::new();
-    for node in document.descendants() {
-        while ancestors.last().is_some_and(|&last| Some(last) != node.parent()) {
-            ancestors.pop();
+    check_nesting(xml)?;
+    Document::parse_with_options(xml, options).map_err(ParseError::damaged)
+}
+
+/// Refuses a part before a tree is built of it.
+fn check_nesting(xml: &str) -> Result<(), ParseError> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut depth = 0_usize;
+    loop {
+        match reader.read_event().map_err(ParseError::damaged)? {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth = depth.saturating_sub(1),
+            Event::Eof => return Ok(()),
+            _ => {}
         }
-        check_depth(ancestors.len())?;
-        ancestors.push(node);
+        check_depth(depth)?;
     }
-    Ok(document)
 }
 
 pub(crate) fn check_depth(depth: usize) -> Result<(), ParseError> {

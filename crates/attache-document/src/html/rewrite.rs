@@ -22,6 +22,7 @@ pub(super) struct Rewritten {
     /// The files of its pictures, by the paths that `xhtml` gives them.
     pub(super) pictures: Vec<(String, Vec<u8>)>,
     pub(super) hidden_runs: usize,
+    pub(super) hidden_pictures: usize,
     pub(super) has_drawing: bool,
 }
 
@@ -115,12 +116,14 @@ impl Rewriter<'_, '_> {
         let style = self.sheet.style_of(element);
         if style.hides_all() || attribute(node, "hidden").is_some() {
             self.page.hidden_runs += usize::from(has_words(&text(node)));
+            self.page.hidden_pictures += descendants(node).filter(is_picture).count();
             return Ok(());
         }
         context.inherited = context.inherited.with(&style);
         context.depth += 1;
         match name(node) {
-            "img" | "image" if context.inherited.is_visible => self.picture(node),
+            _ if is_picture(node) && context.inherited.is_visible => self.picture(node),
+            _ if is_picture(node) => self.page.hidden_pictures += 1,
             "svg" => self.page.has_drawing |= descendants(node).all(|it| name(&it) != "image"),
             "table" => context.is_in_layout = is_layout(node),
             _ => {}
@@ -133,9 +136,8 @@ impl Rewriter<'_, '_> {
     }
 
     fn picture(&mut self, node: &Handle) {
-        let is_speck = |side| matches!(attribute(node, side).as_deref(), Some("0" | "1"));
         let address = attribute(node, "src").or_else(|| attribute(node, "href"));
-        let Some(address) = address.filter(|_| !is_speck("width") && !is_speck("height")) else {
+        let Some(address) = address else {
             return;
         };
         let path = self.paths.entry(address).or_insert_with_key(|address| {
@@ -181,6 +183,12 @@ fn tags(node: &Handle, style: &Style, is_in_layout: bool) -> (String, String) {
         .filter_map(|property| Some(format!("{property}:{};", style.get(property)?)));
     opening += &format!(r#" style="{}">"#, escaped(&emphasis.collect::<String>()));
     (opening, format!("</{name}>"))
+}
+
+/// A speck that tracks the reader or spaces the page is no picture.
+fn is_picture(node: &Handle) -> bool {
+    let is_speck = |side| matches!(attribute(node, side).as_deref(), Some("0" | "1"));
+    matches!(name(node), "img" | "image") && !is_speck("width") && !is_speck("height")
 }
 
 fn is_never_shown(name: &str) -> bool {

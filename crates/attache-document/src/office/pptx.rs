@@ -1,5 +1,6 @@
 //! PowerPoint presentations.
 
+mod place;
 mod scrub;
 mod stage;
 

@@ -26,7 +26,7 @@ pub(super) fn read(mut package: Package) -> Result<Parsed, ParseError> {
     let parsed = package.parse(DocumentFormat::Xlsx)?;
     let book = parsed.as_xlsx().ok_or_else(other_format)?;
     let main = package.main.clone();
-    let styles = Styles::new(book, package.theme(&main).as_ref());
+    let styles = Styles::new(book, &mut package);
     let people = people(&mut package);
     let sheets: HashMap<_, _> =
         book.worksheets.iter().rev().map(|sheet| (&sheet.name, sheet)).collect();
@@ -81,10 +81,14 @@ fn collect_values(
 ) -> usize {
     let links = links(sheet);
     let dates = book.date_style_indices();
-    // These paint cells in ways that a cell's own style does not tell.
-    let is_repainted = !sheet.conditional_formats.is_empty()
-        || !sheet.tables.is_empty()
-        || !sheet.pivot_tables.is_empty();
+    let repainted = repainted_ranges(sheet);
+    let is_repainted = |row, column| {
+        repainted.iter().any(|range| {
+            range.as_ref().is_none_or(|(first, last)| {
+                (first.row..=last.row).contains(&row) && (first.col..=last.col).contains(&column)
+            })
+        })
+    };
     let mut invisible = 0;
     // The library puts a cell that does not state its place one row too low, so its row tells.
     let rows = sheet.rows.iter().map(|row| (row.index.saturating_sub(1), &row.cells));
@@ -95,7 +99,7 @@ fn collect_values(
             (CellValue::Number(days), Some(clock)) => text = clock.show(*days),
             _ => book.write_cell_value_fast(cell, &mut text, &dates),
         }
-        if style.shows_nothing || style.blends_in && !is_repainted {
+        if style.shows_nothing || style.blends_in && !is_repainted(row, cell.reference.col) {
             invisible += usize::from(!matches!(cell.value, CellValue::Empty));
             continue;
         }
@@ -111,6 +115,19 @@ fn collect_values(
         cells.set(row as usize, column as usize, text);
     }
     invisible
+}
+
+/// The first and last cell of each range that is painted in ways that a cell's style does not tell.
+fn repainted_ranges(sheet: &Worksheet) -> Vec<Option<(CellRef, CellRef)>> {
+    let formats = sheet.conditional_formats.iter().map(|format| &format.range);
+    let tables = sheet.tables.iter().map(|table| &table.range);
+    let pivots = sheet.pivot_tables.iter().map(|pivot| &pivot.location);
+    let ranges = formats.chain(tables).chain(pivots).flat_map(|list| list.split_whitespace());
+    let corners = ranges.map(|range| {
+        let (first, last) = range.split_once(':').unwrap_or((range, range));
+        CellRef::parse(first).zip(CellRef::parse(last))
+    });
+    corners.collect()
 }
 
 /// The address that a cell links to, by its row and column.

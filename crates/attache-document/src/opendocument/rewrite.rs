@@ -4,7 +4,8 @@
 use attache_model::document::HiddenKind;
 use roxmltree::Node;
 
-use super::source::{Chart, Source};
+use super::scene::Scene;
+use super::source::{Chart, Source, legible};
 use super::styles::is_shape;
 use crate::ink::Ink;
 use crate::markdown::Markdown;
@@ -20,6 +21,7 @@ pub(super) const NAMESPACES: &str = concat!(
 /// Appends to `xml`, and counts in `markdown` what it leaves out.
 pub(super) struct Rewriter<'r, 'a> {
     pub(super) source: &'r mut Source<'a>,
+    pub(super) scene: &'r Scene<'a>,
     pub(super) markdown: &'r mut Markdown,
     pub(super) xml: &'r mut String,
 }
@@ -44,7 +46,8 @@ impl Rewriter<'_, '_> {
             let label = if margin.name().starts_with("header") { "Header" } else { "Footer" };
             let holders =
                 margin.descendants().filter(|it| *it == margin || it.name() == "table-cell");
-            let lines: Vec<_> = holders.map(|it| self.source.text(it, self.markdown)).collect();
+            let lines: Vec<_> =
+                holders.map(|it| self.source.text(it, Ink::default(), self.markdown)).collect();
             let line = format!("{label}: {}", lines.join(" ").trim());
             if lines.iter().any(|text| text.contains(char::is_alphabetic))
                 && !written.contains(&line)
@@ -57,12 +60,22 @@ impl Rewriter<'_, '_> {
 
     pub(super) fn node(&mut self, node: Node, ink: Ink) {
         if node.is_text() {
-            return self.text(node.text().unwrap_or(""), ink);
+            return self.xml.push_str(&escaped(legible(
+                node.text().unwrap_or(""),
+                ink,
+                self.markdown,
+            )));
         }
         if let Some(kind) = self.source.styles.hiding(node) {
             return self.markdown.hide(kind, 1);
         }
-        let ink = self.source.styles.ink(node, ink);
+        if self.scene.unseen.contains(&node.id()) {
+            return;
+        }
+        let mut ink = self.source.styles.ink(node, ink);
+        if let Some(colour) = self.scene.grounds.get(&node.id()) {
+            ink.set_ground(colour);
+        }
         match node.name() {
             "" | "script" | "binary-data" | "event-listeners" => {}
             "tracked-changes" => {
@@ -88,14 +101,6 @@ impl Rewriter<'_, '_> {
         }
     }
 
-    fn text(&mut self, text: &str, ink: Ink) {
-        if ink.is_invisible() && !text.trim().is_empty() {
-            self.markdown.hide(HiddenKind::InvisibleText, 1);
-        } else {
-            *self.xml += &escaped(text);
-        }
-    }
-
     fn copy(&mut self, element: Node, ink: Ink) {
         let original = element.document().input_text();
         let whole = &original[element.range()];
@@ -107,7 +112,10 @@ impl Rewriter<'_, '_> {
 
     /// A comment on a slide becomes a box on it, and one in a text becomes a note.
     fn comment(&mut self, comment: Node) {
-        let text = paragraph(&format!("Comment: {}", self.source.text(comment, self.markdown)));
+        let text = paragraph(&format!(
+            "Comment: {}",
+            self.source.text(comment, Ink::default(), self.markdown)
+        ));
         *self.xml += &match comment.parent().map(ByName::name) {
             Some("page") => text_box(&text),
             _ => format!(

@@ -8,9 +8,10 @@ use std::ops::Range;
 use attache_model::document::{DocumentKind, Heading, Hidden, HiddenKind, ParseError};
 use roxmltree::Node;
 
-use super::source::Source;
+use super::source::{Source, legible};
 use super::styles::{is_collapsed, is_shape};
 use crate::grid::{Grid, cell_name};
+use crate::ink::Ink;
 use crate::markdown::Markdown;
 use crate::package::within_limit;
 use crate::parsed::Parsed;
@@ -20,6 +21,7 @@ use crate::xml::ByName;
 const MAX_REPEATED_BYTES: u64 = 128 << 20;
 /// About what a cell costs in memory, beside its text.
 const CELL_BYTES: usize = 64;
+const DEFAULT_STYLE: &str = "default-cell-style-name";
 
 pub(super) fn read<'a>(body: Node<'a, 'a>, source: &mut Source<'a>) -> Result<Parsed, ParseError> {
     let mut sections = Vec::new();
@@ -49,6 +51,10 @@ struct Sheet<'s, 'a> {
     markdown: Markdown,
     grid: Grid,
     hidden_columns: Vec<Range<usize>>,
+    /// The style of a column's cells, where they name none.
+    column_styles: Vec<(Option<&'a str>, Range<usize>)>,
+    /// What a cell's style starts from.
+    ink: Ink,
     /// One more than the last column that holds anything, shown or not.
     used_columns: usize,
     comments: Vec<String>,
@@ -57,14 +63,18 @@ struct Sheet<'s, 'a> {
 
 impl<'s, 'a> Sheet<'s, 'a> {
     fn new(table: Node<'a, 'a>, source: &'s mut Source<'a>, repeated_bytes: &'s mut u64) -> Self {
-        let columns = placed(parts(table, "table-column"), "number-columns-repeated");
-        let hidden_columns = columns.filter(|(column, _)| is_collapsed(*column));
+        let columns = || placed(parts(table, "table-column"), "number-columns-repeated");
+        let hidden_columns = columns().filter(|(column, _)| is_collapsed(*column));
+        let column_styles = columns().map(|(column, places)| (column.get(DEFAULT_STYLE), places));
+        let is_repainted = table.child("conditional-formats").is_some();
         Self {
             source,
             repeated_bytes,
             markdown: Markdown::default(),
             grid: Grid::default(),
             hidden_columns: hidden_columns.map(|(_, places)| places).collect(),
+            column_styles: column_styles.collect(),
+            ink: if is_repainted { Ink::default() } else { Ink::ON_WHITE },
             used_columns: 0,
             comments: Vec::new(),
             shapes: table.child("shapes").iter().flat_map(Node::children).collect(),
@@ -93,7 +103,7 @@ impl<'s, 'a> Sheet<'s, 'a> {
         rows: Range<usize>,
         columns: Range<usize>,
     ) -> Result<(), ParseError> {
-        let text = self.displayed(cell);
+        let text = self.displayed(cell, columns.start);
         if text.is_empty() && !cell.has_children() {
             return Ok(());
         }
@@ -110,7 +120,7 @@ impl<'s, 'a> Sheet<'s, 'a> {
         let shown: Vec<_> = columns.filter(|&column| !self.is_hidden(column)).collect();
         let Some(&first) = shown.first() else { return Ok(()) };
         if let Some(comment) = cell.child("annotation") {
-            let comment = self.source.text(comment, &mut self.markdown);
+            let comment = self.source.text(comment, Ink::default(), &mut self.markdown);
             self.comments.push(format!("Comment on {}: {comment}", cell_name(rows.start, first)));
         }
         self.shapes.extend(cell.children().filter(|child| is_shape(*child)));
@@ -124,16 +134,24 @@ impl<'s, 'a> Sheet<'s, 'a> {
 
     /// A program that writes no display text leaves the value, or only the formula. An empty
     /// paragraph means that the cell's format shows nothing.
-    fn displayed(&mut self, cell: Node) -> String {
+    fn displayed(&mut self, cell: Node, column: usize) -> String {
+        let ink = self.ink(cell, column);
         if cell.child("p").is_some() {
-            return self.source.text(cell, &mut self.markdown);
+            return self.source.text(cell, ink, &mut self.markdown);
         }
         let values = ["string-value", "date-value", "time-value", "boolean-value", "value"];
         let value = values.iter().find_map(|name| cell.get(name));
-        value
-            .or_else(|| Some(cell.get("formula")?.trim_start_matches("of:")))
-            .unwrap_or("")
-            .to_owned()
+        let value = value.or_else(|| Some(cell.get("formula")?.trim_start_matches("of:")));
+        legible(value.unwrap_or(""), ink, &mut self.markdown).to_owned()
+    }
+
+    fn ink(&self, cell: Node, column: usize) -> Ink {
+        let style =
+            cell.get("style-name").or_else(|| cell.parent()?.get(DEFAULT_STYLE)).or_else(|| {
+                let next = self.column_styles.partition_point(|(_, places)| places.end <= column);
+                self.column_styles.get(next)?.0
+            });
+        style.map_or(self.ink, |style| self.source.styles.cell_ink(style, self.ink))
     }
 
     fn is_hidden(&self, column: usize) -> bool {
@@ -174,7 +192,7 @@ fn write_shape(shape: Node, source: &mut Source, markdown: &mut Markdown) {
         }
         return;
     }
-    let text = source.text(shape, markdown);
+    let text = source.text(shape, source.styles.ink(shape, Ink::default()), markdown);
     markdown.paragraph(&text);
     for inner in shape.children().filter(|child| is_shape(*child)) {
         write_shape(inner, source, markdown);

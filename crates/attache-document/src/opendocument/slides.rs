@@ -6,6 +6,7 @@ use attache_model::document::{DocumentKind, Heading, HiddenKind, ParseError};
 use roxmltree::Node;
 
 use super::rewrite::{NAMESPACES, Rewriter, text_box};
+use super::scene::Scene;
 use super::source::Source;
 use crate::blocks::Content;
 use crate::ink::Ink;
@@ -24,7 +25,7 @@ pub(super) fn read<'a>(body: Node<'a, 'a>, source: &mut Source<'a>) -> Result<Pa
     for page in body.children().filter(|child| child.name() == "page") {
         let mut markdown = Markdown::default();
         xml += &format!("<draw:page {NAMESPACES}>");
-        rewrite(page, &mut Rewriter { source, markdown: &mut markdown, xml: &mut xml });
+        rewrite(page, source, &mut markdown, &mut xml);
         xml += &format!("</draw:page><draw:page {NAMESPACES}>{divider}</draw:page>");
         slides.push(markdown);
     }
@@ -49,20 +50,13 @@ pub(super) fn read<'a>(body: Node<'a, 'a>, source: &mut Source<'a>) -> Result<Pa
     Ok(parsed)
 }
 
-fn rewrite(page: Node, rewriter: &mut Rewriter) {
-    let styles = &rewriter.source.styles;
-    if styles.property(page, "visibility") == Some("hidden") {
-        rewriter.markdown.title("hidden");
-        return rewriter.markdown.hide(HiddenKind::Slide, 1);
+fn rewrite(page: Node, source: &mut Source, markdown: &mut Markdown, xml: &mut String) {
+    if source.styles.property(page, "visibility") == Some("hidden") {
+        markdown.title("hidden");
+        return markdown.hide(HiddenKind::Slide, 1);
     }
-    let layout = styles.page_layout(page);
-    for shape in page.children() {
-        if layout.is_some_and(|layout| is_off_page(shape, layout)) {
-            rewriter.markdown.hide(HiddenKind::OffPage, 1);
-        } else {
-            rewriter.node(shape, Ink::default());
-        }
-    }
+    let scene = &Scene::of_slide(page, source, markdown);
+    Rewriter { source, scene, markdown, xml }.children(page, Ink::default());
 }
 
 /// Writes a slide, and gives its title. anydoc puts the title first, and the notes last as a quote.
@@ -85,21 +79,4 @@ fn write(content: &Content, blocks: &[Block], markdown: &mut Markdown) -> Option
 
 fn is_blank(block: &Block) -> bool {
     matches!(block, Block::Paragraph(text) if inlines_are_empty(text))
-}
-
-fn is_off_page(shape: Node, layout: Node) -> bool {
-    let misses = |start: &str, size: &str, page_size: &str| {
-        let start = millimetres(shape.get(start)?)?;
-        let end = start + millimetres(shape.get(size)?)?;
-        Some(end < 0.0 || start > millimetres(layout.get(page_size)?)?)
-    };
-    misses("x", "width", "page-width") == Some(true)
-        || misses("y", "height", "page-height") == Some(true)
-}
-
-fn millimetres(length: &str) -> Option<f64> {
-    const UNITS: [(&str, f64); 4] = [("mm", 1.0), ("cm", 10.0), ("in", 25.4), ("pt", 25.4 / 72.0)];
-    UNITS
-        .iter()
-        .find_map(|(unit, scale)| Some(length.strip_suffix(unit)?.parse::<f64>().ok()? * scale))
 }

@@ -6,6 +6,7 @@ use roxmltree::Node;
 
 use super::styles::{Styles, is_shape};
 use crate::blocks::Content;
+use crate::ink::Ink;
 use crate::markdown::Markdown;
 use crate::package::Package;
 use crate::xml::{self, ByName};
@@ -36,17 +37,17 @@ impl Source<'_> {
 
     /// The paragraphs that a cell, shape or comment shows, one to a line. A comment's author and
     /// date are not among them.
-    pub(super) fn text(&self, node: Node, markdown: &mut Markdown) -> String {
+    pub(super) fn text(&self, node: Node, ink: Ink, markdown: &mut Markdown) -> String {
         let mut text = String::new();
         for child in node.children().filter(|child| matches!(child.name(), "p" | "h" | "list")) {
-            self.push_text(child, &mut text, markdown);
+            self.push_text(child, ink, &mut text, markdown);
         }
         text.trim().to_owned()
     }
 
-    fn push_text(&self, node: Node, text: &mut String, markdown: &mut Markdown) {
+    fn push_text(&self, node: Node, ink: Ink, text: &mut String, markdown: &mut Markdown) {
         if node.is_text() {
-            return text.push_str(node.text().unwrap_or(""));
+            return text.push_str(legible(node.text().unwrap_or(""), ink, markdown));
         }
         if is_shape(node) || node.name() == "annotation" {
             return;
@@ -54,8 +55,9 @@ impl Source<'_> {
         if self.styles.hiding(node).is_some() {
             return markdown.hide(HiddenKind::InvisibleText, 1);
         }
+        let ink = self.styles.ink(node, ink);
         for child in node.children() {
-            self.push_text(child, text, markdown);
+            self.push_text(child, ink, text, markdown);
         }
         match node.name() {
             "s" | "tab" => text.push(' '),
@@ -71,15 +73,26 @@ impl Source<'_> {
         let content = self.package.find_text(&path).ok()??;
         let content = xml::parse(&content).ok()?;
         let chart = content.root().all("chart").last()?;
-        let title = chart.child("title").map(|title| self.text(title, markdown));
+        let title = chart.child("title").map(|title| self.text(title, Ink::default(), markdown));
         let mut cells = |row: Node| {
-            row.all("table-cell").map(|cell| self.text(cell, markdown)).collect::<Vec<_>>()
+            row.all("table-cell")
+                .map(|cell| self.text(cell, Ink::default(), markdown))
+                .collect::<Vec<_>>()
         };
         Some(Chart {
             caption: title.map_or_else(|| "Chart".to_owned(), |title| format!("Chart: {title}")),
             rows: chart.all("table-row").map(&mut cells).collect(),
         })
     }
+}
+
+/// `text` if it can be made out. If not, it is counted.
+pub(super) fn legible<'t>(text: &'t str, ink: Ink, markdown: &mut Markdown) -> &'t str {
+    if ink.is_invisible() && !text.trim().is_empty() {
+        markdown.hide(HiddenKind::InvisibleText, 1);
+        return "";
+    }
+    text
 }
 
 pub(super) struct Chart {

@@ -1,10 +1,9 @@
 //! Rewrites RTF so that anydoc gives what a viewer shows. Left alone, it would give hidden and
 //! deleted text, and drop comments, headers and footers.
 
-use std::collections::HashSet;
-
 use attache_model::document::{HiddenKind, ParseError};
 
+use super::look::{Letters, Palette, Paragraph};
 use super::tokens::{Token, tokens};
 use crate::markdown::Markdown;
 use crate::xml::check_depth;
@@ -14,7 +13,9 @@ use crate::xml::check_depth;
 struct State {
     is_hidden: bool,
     is_deleted: bool,
-    is_white: bool,
+    letters: Letters,
+    paragraph: Paragraph,
+    is_in_shape: bool,
     /// `sup` or `sub`, for text that is raised or lowered.
     script_tag: Option<&'static str>,
     /// Set for the whole of a note, picture or shape that is anchored in hidden text.
@@ -24,9 +25,33 @@ struct State {
 }
 
 impl State {
-    fn hiding(self) -> Option<HiddenKind> {
+    fn apply(&mut self, word: &[u8], number: Option<i64>) {
+        let is_on = number != Some(0);
+        match word {
+            b"v" => self.is_hidden = is_on,
+            b"deleted" | b"mvf" => self.is_deleted = is_on,
+            b"super" => self.script_tag = Some("sup"),
+            b"sub" => self.script_tag = Some("sub"),
+            b"nosupersub" | b"*" => self.script_tag = None,
+            b"plain" => {
+                let Self { paragraph, is_in_shape, anchor, is_definition, .. } = *self;
+                *self = Self { paragraph, is_in_shape, anchor, is_definition, ..Self::default() };
+            }
+            b"stylesheet" | b"listtable" | b"listoverridetable" => self.is_definition = true,
+            b"footnote" | b"annotation" | b"shp" | b"object" | b"pict" => {
+                self.letters = Letters::default();
+                self.paragraph = Paragraph::default();
+                self.is_in_shape |= word == b"shp";
+                self.script_tag = None;
+                self.anchor = self.hiding(false);
+            }
+            _ => {}
+        }
+    }
+
+    fn hiding(self, is_illegible: bool) -> Option<HiddenKind> {
         let deletion = self.is_deleted.then_some(HiddenKind::TrackedDeletion);
-        let invisible = (self.is_hidden || self.is_white).then_some(HiddenKind::InvisibleText);
+        let invisible = (self.is_hidden || is_illegible).then_some(HiddenKind::InvisibleText);
         self.anchor.or(deletion).or(invisible).filter(|_| !self.is_definition)
     }
 }
@@ -34,6 +59,7 @@ impl State {
 /// `rtf` without what is hidden, which is counted in `markdown`.
 pub(super) fn visible(rtf: &[u8], markdown: &mut Markdown) -> Result<Vec<u8>, ParseError> {
     let page = Page::survey(rtf);
+    let mut palette = Palette::new(rtf);
     let mut kept = Vec::with_capacity(rtf.len());
     let mut state = State::default();
     let mut outer = Vec::new();
@@ -46,10 +72,16 @@ pub(super) fn visible(rtf: &[u8], markdown: &mut Markdown) -> Result<Vec<u8>, Pa
                 check_depth(outer.len())?;
             }
             Token::Close => state = outer.pop().unwrap_or_default(),
-            Token::Word(name, number) => page.apply(name, number, &mut state),
+            Token::Word(name, number) => {
+                state.apply(name, number);
+                palette.apply(name, number, &mut state.letters, &mut state.paragraph);
+            }
             Token::Text => {}
         }
-        let hiding = state.hiding();
+        // A space parts words whatever its colour, and ink hides no picture or note.
+        let is_illegible = shows_something(token, spelling.trim_ascii())
+            && palette.hides(state.letters, state.paragraph, state.is_in_shape);
+        let hiding = state.hiding(is_illegible);
         if shows_something(token, spelling) {
             if let Some(kind) = hiding.filter(|_| counted != hiding) {
                 markdown.hide(kind, 1);
@@ -128,52 +160,21 @@ fn shows_something(token: Token, spelling: &[u8]) -> bool {
 /// What holds for the whole document.
 #[derive(Debug, Default)]
 struct Page {
-    /// The numbers of the colours that cannot be seen. If anything is shaded, none is sure to be.
-    white: HashSet<i64>,
     has_title_page: bool,
     has_facing_pages: bool,
 }
 
 impl Page {
     fn survey(rtf: &[u8]) -> Self {
-        let mut page = Self { white: white_colours(rtf), ..Self::default() };
+        let mut page = Self::default();
         for (token, _) in tokens(rtf) {
             match token {
                 Token::Word(b"titlepg", _) => page.has_title_page = true,
                 Token::Word(b"facingp", _) => page.has_facing_pages = true,
-                Token::Word(b"shp" | b"background", _) => page.white.clear(),
-                Token::Word(
-                    b"cb" | b"cbpat" | b"chcbpat" | b"clcbpat" | b"clcbpatraw" | b"highlight",
-                    Some(colour @ 1..),
-                ) if !page.white.contains(&colour) => page.white.clear(),
                 _ => {}
             }
         }
         page
-    }
-
-    fn apply(&self, word: &[u8], number: Option<i64>, state: &mut State) {
-        let is_on = number != Some(0);
-        match word {
-            b"v" => state.is_hidden = is_on,
-            b"deleted" | b"mvf" => state.is_deleted = is_on,
-            b"cf" => state.is_white = number.is_some_and(|colour| self.white.contains(&colour)),
-            b"super" => state.script_tag = Some("sup"),
-            b"sub" => state.script_tag = Some("sub"),
-            b"nosupersub" | b"*" => state.script_tag = None,
-            b"plain" => {
-                let State { anchor, is_definition, .. } = *state;
-                *state = State { anchor, is_definition, ..State::default() };
-            }
-            b"stylesheet" | b"listtable" | b"listoverridetable" => state.is_definition = true,
-            b"footnote" | b"annotation" | b"shp" | b"object" | b"pict" => {
-                // White ink hides only text.
-                state.is_white = false;
-                state.script_tag = None;
-                state.anchor = state.hiding();
-            }
-            _ => {}
-        }
     }
 
     /// Whether `word` starts a header or footer that some page shows.
@@ -185,22 +186,4 @@ impl Page {
             _ => false,
         }
     }
-}
-
-fn white_colours(rtf: &[u8]) -> HashSet<i64> {
-    let table = tokens(rtf).skip_while(|(token, _)| *token != Token::Word(b"colortbl", None));
-    let mut white = HashSet::new();
-    let mut number = 0;
-    let mut full_channels = 0;
-    for (token, spelling) in table.take_while(|(token, _)| *token != Token::Close) {
-        if let Token::Word(b"red" | b"green" | b"blue", Some(255)) = token {
-            full_channels += 1;
-        }
-        for _ in spelling.iter().filter(|&&byte| byte == b';') {
-            white.extend((full_channels == 3).then_some(number));
-            number += 1;
-            full_channels = 0;
-        }
-    }
-    white
 }

@@ -1,4 +1,4 @@
-use attache_model::document::{HiddenKind, ParseError};
+use attache_model::document::{HiddenKind, ParseError, Section};
 
 use crate::samples::{first_figure, only_section, opened, refusal, square_png, zipped};
 
@@ -10,6 +10,13 @@ const STYLES: &str = r##"<office:styles>
     <style:style style:name="Banner" style:family="paragraph"><style:paragraph-properties fo:background-color="#000080"/></style:style>
     <style:style style:name="Skipped" style:family="drawing-page"><style:drawing-page-properties presentation:visibility="hidden"/></style:style>
     <style:style style:name="NoTab" style:family="table"><style:table-properties table:display="false"/></style:style>
+    <style:style style:name="Tiny" style:family="text"><style:text-properties fo:font-size="1pt"/></style:style>
+    <style:style style:name="Marker" style:family="text"><style:text-properties fo:background-color="#000000"/></style:style>
+    <style:style style:name="Black" style:family="graphic"><style:graphic-properties draw:fill="solid" draw:fill-color="#000000"/></style:style>
+    <style:style style:name="Glass" style:family="graphic" style:parent-style-name="Black"><style:graphic-properties draw:opacity="30%"/></style:style>
+    <style:style style:name="Night" style:family="drawing-page"><style:drawing-page-properties draw:fill="solid" draw:fill-color="#000033"/></style:style>
+    <style:style style:name="Ghost" style:family="table-cell"><style:text-properties fo:color="#ffffff"/></style:style>
+    <style:style style:name="Head" style:family="table-cell" style:parent-style-name="Ghost"><style:table-cell-properties fo:background-color="#000080"/></style:style>
     <style:page-layout style:name="Wide"><style:page-layout-properties fo:page-width="28cm" fo:page-height="15cm"/></style:page-layout>
     <style:master-page style:name="Standard" style:page-layout-name="Wide"><style:header><text:p>Draft</text:p></style:header></style:master-page>
     <style:master-page style:name="Unused"><style:header><text:p>SECRET</text:p></style:header></style:master-page>
@@ -164,4 +171,85 @@ fn a_password_is_named() {
         ("content.xml", b"\x93\x01"),
     ]);
     assert_eq!(refusal("a.odt", &file), ParseError::Encrypted);
+}
+
+fn span(style: &str, text: &str) -> String {
+    format!(r#"<text:span text:style-name="{style}">{text}</text:span>"#)
+}
+
+/// A square of 4 cm that starts at `x`.
+fn place(x: u8) -> String {
+    format!(r#"svg:x="{x}cm" svg:y="1cm" svg:width="4cm" svg:height="4cm""#)
+}
+
+fn words(x: u8, text: &str) -> String {
+    let place = place(x);
+    format!(
+        "<draw:frame {place}><draw:text-box><text:p>{text}</text:p></draw:text-box></draw:frame>"
+    )
+}
+
+fn rectangle(x: u8, style: &str) -> String {
+    format!(r#"<draw:rect draw:style-name="{style}" {}/>"#, place(x))
+}
+
+fn slide(style: &str, shapes: &[String]) -> Section {
+    let page = format!(
+        r#"<draw:page draw:style-name="{style}" draw:master-page-name="Standard">{}</draw:page>"#,
+        shapes.concat()
+    );
+    only_section("a.odp", &package("presentation", &page))
+}
+
+#[test]
+fn text_under_a_later_box_or_picture_is_left_out() {
+    let picture = PICTURE.replace("<draw:frame", &format!("<draw:frame {}", place(10)));
+    let covered = slide(
+        "",
+        &[
+            words(0, "SECRET") + "<draw:g>" + &rectangle(1, "Black") + "</draw:g>",
+            words(5, "Under glass") + &rectangle(5, "Glass"),
+            words(10, "SECRET") + &picture,
+        ],
+    );
+    assert_eq!((covered.text.as_str(), covered.gaps.len()), ("Under glass\n", 0));
+    assert_eq!(covered.hidden.to_string(), "2 runs of covered text");
+
+    let in_part = slide("", &[words(0, "Partly"), rectangle(3, "Black")]);
+    assert_eq!((in_part.text.as_str(), in_part.gaps.len()), ("Partly\n", 1));
+}
+
+#[test]
+fn white_text_on_a_slide_stays_only_on_something_dark() {
+    let white = |x, text| words(x, &span("White", text));
+    let shapes = [rectangle(0, "Black"), white(0, "Banner"), white(10, "Alone")];
+    assert_eq!(slide("", &shapes).text, "Banner\n");
+    assert_eq!(slide("Night", &shapes).text, "Banner\n\nAlone\n");
+}
+
+#[test]
+fn white_cells_stay_only_on_something_dark() {
+    let body = format!(
+        r#"<table:table><table:table-column table:number-columns-repeated="2" table:default-cell-style-name="Ghost"/>
+        <table:table-row>{}<table:table-cell table:style-name="Head"><text:p>Head</text:p></table:table-cell>
+        <table:table-cell table:style-name="Ghost" office:value="666"/>{}</table:table-row></table:table>"#,
+        cell("SECRET"),
+        cell(&format!("Shown{}", span("Tiny", "SECRET"))),
+    );
+    let sheet = only_section("a.ods", &package("spreadsheet", &body));
+    assert_eq!(sheet.text, "|  | B | D |\n|---|---|---|\n| 1 | Head | Shown |\n");
+    assert_eq!(sheet.hidden.to_string(), "3 runs of invisible text");
+}
+
+#[test]
+fn tiny_and_blacked_out_text_is_left_out() {
+    let [tiny, marked] = ["Tiny", "Marker"].map(|style| span(style, "SECRET"));
+    let body = format!("<text:p>Shown{tiny}{marked}</text:p>");
+    assert_eq!(only_section("a.odt", &package("text", &body)).text, "Shown\n\nHeader: Draft\n");
+}
+
+#[test]
+fn nesting_beyond_what_the_parser_counts_is_refused_by_the_limit() {
+    let nested = "<a>".repeat(500_000) + &"</a>".repeat(500_000);
+    assert!(matches!(refusal("a", &package("text", &nested)), ParseError::TooLarge { .. }));
 }

@@ -3,7 +3,7 @@ use attache_model::document::Section;
 use crate::samples::{first_figure, only_section, opened, square_png};
 
 fn rtf(body: &str) -> Vec<u8> {
-    let colours = r"{\colortbl;\red255\green255\blue255;\red0\green0\blue128;}";
+    let colours = r"{\colortbl;\red255\green255\blue255;\red0\green0\blue128;\red0\green0\blue0;}";
     let styles = r"{\stylesheet{\*\cs9 \v Hidden;}}";
     format!(r"{{\rtf1\ansi{colours}{styles}{{\info{{\author SECRET}}}}{body}}}").into_bytes()
 }
@@ -52,4 +52,20 @@ fn a_cut_file_gives_its_start_and_says_so() {
     let section = only_section("a.rtf", br"{\rtf1 The start\par and");
     assert_eq!(section.text, "The start\n\nand\n");
     assert_eq!(section.gaps, ["the file is cut short, and its end is missing"]);
+}
+
+#[test]
+fn text_is_judged_against_its_own_ground() {
+    let section = read(concat!(
+        r"\pard\cbpat2{\cf1 Banner}{\cf2 SECRET}\par\pard One {\cf1 SECRET}two {\fs2 SECRET}three ",
+        r"{\highlight3 SECRET}four {\cf3\chcbpat3 SECRET}{\highlight3\cf1 five}\par",
+        r"\trowd\clcbpat2\cellx900\cellx1800\pard\intbl{\cf1 Head}\cell b{\cf1 SECRET}\cell\row",
+    ));
+    assert_eq!(section.text, "Banner\n\nOne two three four five\n\n| Head | b |\n|---|---|\n");
+    assert_eq!(section.hidden.to_string(), "6 runs of invisible text");
+}
+
+#[test]
+fn white_text_stays_over_a_shape_that_lies_behind_it() {
+    assert_eq!(read(r"{\shp{\*\shpinst\shpfblwtxt1}}\cf1 Cover\par").text, "Cover\n");
 }

@@ -9,13 +9,11 @@ use office_oxide::docx::{
 };
 
 use super::scrub::stories;
-use crate::office::colour::{self, Rgb};
+use crate::ink::{self, Rgb};
 use crate::office::inline::{Emphasis, Script};
 use crate::office::package::Package;
 use crate::office::xml::Element;
 
-/// Text of one point or less looks like a faint line.
-const MAX_TINY_HALF_POINTS: u32 = 2;
 /// Word's outline level for text that is no heading.
 const BODY_LEVEL: u8 = 9;
 
@@ -41,7 +39,7 @@ impl Ground {
     fn of_shading(shading: &Shading) -> Option<Self> {
         match shading.pattern.as_deref() {
             None | Some("clear" | "nil") => {
-                colour::from_hex(shading.fill.as_deref()?).map(Self::Filled)
+                ink::from_hex(shading.fill.as_deref()?).map(Self::Filled)
             }
             Some(_) => Some(Self::Unknown),
         }
@@ -63,15 +61,17 @@ pub(super) struct RunLook {
     pub(super) is_hidden: bool,
     pub(super) is_tiny: bool,
     colour: Option<Rgb>,
+    has_black_highlight: bool,
     shading: Option<Ground>,
 }
 
 impl RunLook {
     pub(super) fn blends_into(&self, ground: Ground, has_backdrop: impl FnOnce() -> bool) -> bool {
-        let Some(colour) = self.colour else { return false };
+        // Text of the automatic colour turns white on dark shading, but not on a highlight.
+        let Some(colour) = self.colour else { return self.has_black_highlight };
         match self.shading.unwrap_or(ground) {
-            Ground::Page => colour::are_alike(colour, colour::WHITE) && !has_backdrop(),
-            Ground::Filled(fill) => colour::are_alike(colour, fill),
+            Ground::Page => ink::are_alike(colour, ink::WHITE) && !has_backdrop(),
+            Ground::Filled(fill) => ink::are_alike(colour, fill),
             Ground::Unknown => false,
         }
     }
@@ -151,16 +151,19 @@ fn with_run(mut look: RunLook, set: &RunProperties, document: &DocxDocument) -> 
     };
     look.is_hidden = set.hidden.unwrap_or(look.is_hidden);
     if let Some(size) = set.font_size {
-        look.is_tiny = (1..=MAX_TINY_HALF_POINTS).contains(&size.0);
+        look.is_tiny = size.0 > 0 && ink::is_tiny(f64::from(size.0) / 2.0);
     }
     if let Some(colour) = &set.color {
         look.colour = colour.resolve_opt(document.theme.as_ref()).map(|colour| colour.0);
     }
+    if let Some(highlight) = set.highlight.as_deref() {
+        look.has_black_highlight = highlight == "black";
+    }
     look.shading = match set.highlight.as_deref() {
-        Some("black") => Some(Ground::Filled([0; 3])),
-        Some("white") => Some(Ground::Filled(colour::WHITE)),
+        Some("black") => Some(Ground::Filled(ink::BLACK)),
+        Some("white") => Some(Ground::Filled(ink::WHITE)),
         None | Some("none") => {
-            let fill = set.shading_fill.as_deref().and_then(colour::from_hex);
+            let fill = set.shading_fill.as_deref().and_then(ink::from_hex);
             fill.map(Ground::Filled).or(look.shading)
         }
         Some(_) => Some(Ground::Unknown),
@@ -182,8 +185,8 @@ fn holds_backdrop(element: &Element, is_margin: bool) -> bool {
     /// Five centimetres, in Office's units.
     const MAX_LOGO_HEIGHT: u64 = 1_800_000;
     let is_coloured = |element: &Element, attribute| {
-        let colour = element.attribute(attribute).and_then(|hex| colour::from_hex(&hex));
-        colour.is_some_and(|colour| !colour::are_alike(colour, colour::WHITE))
+        let colour = element.attribute(attribute).and_then(|hex| ink::from_hex(&hex));
+        colour.is_some_and(|colour| !ink::are_alike(colour, ink::WHITE))
     };
     let is_backdrop = match element.name() {
         "background" => is_coloured(element, "color"),

@@ -1,86 +1,31 @@
-//! Where a slide's shapes lie, and what colour is behind their text.
+//! What colour is behind the text of a slide's shapes.
 
 use std::collections::HashMap;
 
 use office_oxide::core::opc::PartName;
 use office_oxide::core::theme::{Theme, ThemeColorSlot};
 
-use crate::office::colour::{self, Rgb};
+use super::place::{Placeholders, properties};
+use crate::canvas::Area;
+use crate::ink::{self, Rgb};
 use crate::office::package::Package;
 use crate::office::xml::Element;
 
+pub(super) const FULL_ALPHA: u32 = 100_000;
 const FILLS: [&str; 6] = ["noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill"];
-
-/// A rectangle, as its horizontal and its vertical extent.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Area([Extent; 2]);
-
-#[derive(Debug, Clone, Copy)]
-struct Extent {
-    start: f64,
-    length: f64,
-}
-
-impl Area {
-    pub(super) fn of_slide(size: &Element) -> Option<Self> {
-        let extent = |name| Some(Extent { start: 0.0, length: size.number(name)? });
-        Some(Self([extent("cx")?, extent("cy")?]))
-    }
-
-    /// Where `shape` lies, unless its layout decides that. A turned shape may reach anywhere within
-    /// its diagonal.
-    pub(super) fn of_shape(shape: &Element) -> Option<Self> {
-        let transform = transform(shape)?;
-        let Self([x, y]) = Self::read(transform, "off", "ext")?;
-        if transform.number::<i64>("rot").unwrap_or(0) == 0 {
-            return Some(Self([x, y]));
-        }
-        let length = x.length.hypot(y.length);
-        Some(Self([x, y].map(|it| Extent { start: it.start + (it.length - length) / 2.0, length })))
-    }
-
-    /// This area in the coordinates of `group`'s members, unless the group is turned or flipped.
-    pub(super) fn within(self, group: &Element) -> Option<Self> {
-        let transform = transform(group)?;
-        let is_turned = transform.number::<i64>("rot").unwrap_or(0) != 0;
-        if is_turned || transform.is_set("flipH") || transform.is_set("flipV") {
-            return None;
-        }
-        let outer = Self::read(transform, "off", "ext")?;
-        let inner = Self::read(transform, "chOff", "chExt")?;
-        let map = |axis: usize| {
-            let (own, outer, inner) = (self.0[axis], outer.0[axis], inner.0[axis]);
-            let scale = inner.length / outer.length;
-            let start = inner.start + (own.start - outer.start) * scale;
-            scale.is_normal().then_some(Extent { start, length: own.length * scale })
-        };
-        Some(Self([map(0)?, map(1)?]))
-    }
-
-    pub(super) fn touches(self, other: Self) -> bool {
-        let mut axes = self.0.into_iter().zip(other.0);
-        axes.all(|(a, b)| a.start <= b.start + b.length && b.start <= a.start + a.length)
-    }
-
-    fn read(transform: &Element, offset: &str, size: &str) -> Option<Self> {
-        let (offset, size) = (transform.child(offset)?, transform.child(size)?);
-        let extent = |start, length| {
-            Some(Extent { start: offset.number(start)?, length: size.number(length)? })
-        };
-        Some(Self([extent("x", "cx")?, extent("y", "cy")?]))
-    }
-}
-
-fn transform<'a>(shape: &'a Element<'a>) -> Option<&'a Element<'a>> {
-    shape.child("xfrm").or_else(|| properties(shape)?.child("xfrm"))
-}
-
-fn properties<'a>(shape: &'a Element<'a>) -> Option<&'a Element<'a>> {
-    shape.child("spPr").or_else(|| shape.child("grpSpPr"))
-}
 
 fn fill<'a>(properties: &'a Element<'a>) -> Option<&'a Element<'a>> {
     properties.children.iter().find(|child| FILLS.contains(&child.name()))
+}
+
+/// Whether `shape` has a fill that nothing shows through.
+pub(super) fn has_opaque_fill(shape: &Element) -> bool {
+    let styled = || shape.at(&["style", "fillRef"]).filter(|it| it.number("idx") != Some(0));
+    properties(shape).and_then(fill).or_else(styled).is_some_and(|fill| {
+        let is_clear = |alpha: &&Element| alpha.number::<u32>("val") < Some(FULL_ALPHA);
+        matches!(fill.name(), "solidFill" | "gradFill" | "pattFill" | "fillRef")
+            && !fill.find_all("alpha").iter().any(is_clear)
+    })
 }
 
 /// What a master, then a layout, then a slide have painted so far.
@@ -93,11 +38,12 @@ pub(super) struct Stage {
     background: Option<Rgb>,
     /// `None` stands for a shape whose place is unknown.
     painted: Vec<Option<Area>>,
+    pub(super) placeholders: Placeholders,
 }
 
 impl Stage {
     pub(super) fn of_master(package: &mut Package, master: &PartName) -> Self {
-        Self { theme: package.theme(master), background: Some(colour::WHITE), ..Self::default() }
+        Self { theme: package.theme(master), background: Some(ink::WHITE), ..Self::default() }
     }
 
     /// Takes the colours and the background of a master, layout or slide.
@@ -129,7 +75,7 @@ impl Stage {
             _ => false,
         };
         if is_painted {
-            self.painted.push(Area::of_shape(shape));
+            self.painted.push(self.placeholders.area(shape));
         }
     }
 
@@ -140,41 +86,37 @@ impl Stage {
             Some(fill) if fill.name() != "noFill" => None,
             None if shape.child("style").is_some() => None,
             _ if is_in_group => None,
-            _ => {
-                let area = Area::of_shape(shape);
-                let lies_behind =
-                    |other: &Option<Area>| area.zip(*other).is_none_or(|(a, b)| a.touches(b));
-                self.background.filter(|_| !self.painted.iter().any(lies_behind))
-            }
+            _ => self
+                .background
+                .filter(|_| Area::is_clear_of(self.placeholders.area(shape), &self.painted)),
         }
     }
 
     /// Whether a run with these `properties` cannot be seen on `ground`.
     pub(super) fn hides(&self, properties: &Element, ground: Option<Rgb>) -> bool {
-        /// One point, in hundredths.
-        const MAX_TINY_SIZE: u32 = 100;
-        if properties.number::<u32>("sz").is_some_and(|size| size <= MAX_TINY_SIZE) {
+        if properties.number::<f64>("sz").is_some_and(|hundredths| ink::is_tiny(hundredths / 100.0))
+        {
             return true;
         }
-        // An outline, a shadow or a highlight shows letters of any colour, and a link has its own.
+        // An outline or a shadow shows letters of any colour, and a link has its own.
         let is_outlined = properties.child("ln").is_some_and(|line| line.child("noFill").is_none());
         let has_effect =
             properties.child("effectLst").is_some_and(|list| !list.children.is_empty());
-        if is_outlined
-            || has_effect
-            || ["highlight", "hlinkClick"].iter().any(|name| properties.child(name).is_some())
-        {
+        if is_outlined || has_effect || properties.child("hlinkClick").is_some() {
             return false;
         }
-        let Some(fill) = fill(properties) else { return false };
+        let highlight = properties.child("highlight");
+        let ground = highlight.map_or(ground, |highlight| self.colour(highlight));
+        let Some(fill) = fill(properties) else {
+            let usual = self.themed("tx1").unwrap_or(ink::BLACK);
+            return highlight.and(ground).is_some_and(|ground| ink::are_alike(usual, ground));
+        };
         match fill.name() {
             "noFill" => true,
             "solidFill" if fill.find("alpha").and_then(|alpha| alpha.number("val")) == Some(0) => {
                 true
             }
-            "solidFill" => {
-                self.colour(fill).zip(ground).is_some_and(|(a, b)| colour::are_alike(a, b))
-            }
+            "solidFill" => self.colour(fill).zip(ground).is_some_and(|(a, b)| ink::are_alike(a, b)),
             _ => false,
         }
     }
@@ -184,14 +126,15 @@ impl Stage {
         let colour = fill.children.first().filter(|colour| colour.children.is_empty())?;
         let value = colour.attribute("val")?;
         match colour.name() {
-            "srgbClr" => colour::from_hex(&value),
-            "prstClr" if value == "white" => Some(colour::WHITE),
-            "schemeClr" => {
-                let slot =
-                    ThemeColorSlot::from_scheme_val(self.aliases.get(&*value).unwrap_or(&value))?;
-                Some(self.theme.as_ref()?.resolve_color(slot)?.0)
-            }
+            "srgbClr" => ink::from_hex(&value),
+            "prstClr" if value == "white" => Some(ink::WHITE),
+            "schemeClr" => self.themed(&value),
             _ => None,
         }
+    }
+
+    fn themed(&self, name: &str) -> Option<Rgb> {
+        let slot = ThemeColorSlot::from_scheme_val(self.aliases.get(name).map_or(name, |it| it))?;
+        Some(self.theme.as_ref()?.resolve_color(slot)?.0)
     }
 }

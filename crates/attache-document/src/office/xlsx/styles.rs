@@ -4,8 +4,10 @@ use office_oxide::core::theme::{ColorRef, Theme};
 use office_oxide::xlsx::numfmt::builtin_format_code;
 use office_oxide::xlsx::{Cell, StyleSheet, XlsxDocument};
 
-use crate::office::colour;
+use crate::ink::{self, Rgb};
+use crate::office::package::Package;
 use crate::office::sheet::Clock;
+use crate::office::xml::Element;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Style {
@@ -20,8 +22,11 @@ pub(super) struct Style {
 pub(super) struct Styles(Vec<Style>);
 
 impl Styles {
-    pub(super) fn new(book: &XlsxDocument, theme: Option<&Theme>) -> Self {
+    pub(super) fn new(book: &XlsxDocument, package: &mut Package) -> Self {
         let Some(sheet) = &book.styles else { return Self(Vec::new()) };
+        let main = package.main.clone();
+        let theme = package.theme(&main);
+        let plain_fonts = plain_fonts(&package.related_xml(&main, "styles").unwrap_or_default());
         let styles = sheet.cell_formats.iter().zip(0..).map(|(format, index)| {
             let code = sheet.number_format_override_for(index);
             let code =
@@ -30,7 +35,8 @@ impl Styles {
                 clock: Clock::of(code),
                 shows_nothing: code.trim() == ";;;",
                 // A format such as `[Red]0` overrides the font's colour.
-                blends_in: !code.contains('[') && blends_in(sheet, index, theme) == Some(true),
+                blends_in: !code.contains('[')
+                    && blends_in(sheet, index, theme.as_ref(), &plain_fonts) == Some(true),
             }
         });
         Self(styles.collect())
@@ -41,14 +47,39 @@ impl Styles {
     }
 }
 
-fn blends_in(sheet: &StyleSheet, index: u32, theme: Option<&Theme>) -> Option<bool> {
+/// Each font's colour, if that is black or white in a way that the library does not tell. Excel
+/// leaves the automatic colour black on any fill.
+fn plain_fonts(styles: &str) -> Vec<Option<Rgb>> {
+    let Ok(styles) = Element::parse(styles) else { return Vec::new() };
+    let colours =
+        styles.find_all("fonts").into_iter().flat_map(|fonts| &fonts.children).map(|font| {
+            let Some(colour) = font.child("color").filter(|colour| !colour.is_set("auto")) else {
+                return Some(ink::BLACK);
+            };
+            match colour.number("indexed")? {
+                0_u8 | 8 | 64 => Some(ink::BLACK),
+                1 | 9 => Some(ink::WHITE),
+                _ => None,
+            }
+        });
+    colours.collect()
+}
+
+fn blends_in(
+    sheet: &StyleSheet,
+    index: u32,
+    theme: Option<&Theme>,
+    plain_fonts: &[Option<Rgb>],
+) -> Option<bool> {
     let resolve = |colour: &ColorRef| colour.resolve_opt(theme).map(|colour| colour.0);
-    let font = resolve(sheet.font_for(index)?.color.as_ref()?)?;
+    let format = sheet.cell_formats.get(index as usize)?;
+    let font = sheet.font_for(index).and_then(|font| resolve(font.color.as_ref()?));
+    let font = font.or_else(|| *plain_fonts.get(format.font_index.unwrap_or(0) as usize)?)?;
     let ground = match sheet.fill_for(index)?.solid_color() {
         Some(fill) => resolve(fill)?,
         // The first fill of every workbook is the empty one.
-        None if sheet.cell_formats.get(index as usize)?.fill_index == Some(0) => colour::WHITE,
+        None if format.fill_index == Some(0) => ink::WHITE,
         None => return None,
     };
-    Some(colour::are_alike(font, ground))
+    Some(ink::are_alike(font, ground))
 }

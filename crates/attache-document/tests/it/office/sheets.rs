@@ -149,3 +149,16 @@ fn a_garbled_theme_costs_no_cells() {
     let package = one_row("<c><v>1</v></c>").xml("xl/theme/theme1.xml", "a:theme", colours);
     assert_eq!(last_line(package.link(MAIN, "theme", "theme", "xl/theme/theme1.xml")), "| 1 | 1 |");
 }
+
+#[test]
+fn blacked_out_cells_are_left_out() {
+    let styles = r#"<fonts><font><sz val="11"/></font><font><color indexed="9"/></font>
+        <font><color rgb="FF000000"/></font></fonts>
+        <fills><fill><patternFill patternType="none"/></fill>
+        <fill><patternFill patternType="solid"><fgColor rgb="FF000000"/></patternFill></fill></fills>
+        <cellXfs><xf numFmtId="0"/><xf numFmtId="0" fontId="0" fillId="1"/>
+        <xf numFmtId="0" fontId="1" fillId="1"/><xf numFmtId="0" fontId="2" fillId="1"/></cellXfs>"#;
+    let cells = r#"<c s="1"><v>666</v></c><c s="2"><v>7</v></c><c s="3"><v>666</v></c>"#;
+    let file = one_row(cells).xml("xl/styles.xml", "styleSheet", styles);
+    assert_eq!(last_line(file.link(MAIN, "styles", "styles", "xl/styles.xml")), "| 1 | 7 |");
+}

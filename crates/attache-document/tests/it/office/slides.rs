@@ -121,3 +121,70 @@ fn a_damaged_slide_is_a_gap_and_the_others_arrive() {
     let slides = read(&deck(&slides).file(FIRST, "<p:sld><p:cSld>").finish()).1;
     assert_eq!((slides[0].gaps.len(), slides[1].text.as_str()), (1, "Whole\n"));
 }
+
+fn blank_box(x: i32, paint: &str) -> String {
+    text_box("", x, [paint, ""], "")
+}
+
+#[test]
+fn text_under_a_later_box_is_left_out() {
+    let black = fill("000000");
+    let glass =
+        r#"<a:solidFill><a:srgbClr val="FFFF00"><a:alpha val="40000"/></a:srgbClr></a:solidFill>"#;
+    let words = |x, text| text_box("", x, ["", ""], text);
+    let group = format!(
+        r#"<p:grpSp><p:nvGrpSpPr><p:cNvPr id="4" name=""/></p:nvGrpSpPr><p:grpSpPr><a:xfrm>
+        <a:off x="800" y="0"/><a:ext cx="100" cy="100"/><a:chOff x="0" y="0"/><a:chExt cx="200" cy="100"/>
+        </a:xfrm></p:grpSpPr>{}{}</p:grpSp>"#,
+        blank_box(0, &black),
+        blank_box(100, &black),
+    );
+    let shapes = [
+        words(0, "SECRET") + &blank_box(10, &black),
+        blank_box(200, &fill("EEEEEE")) + &words(200, "on a card"),
+        words(400, "under glass") + &blank_box(400, glass),
+        words(600, "SECRET") + &text_box(r#"hidden="0""#, 600, [&black, ""], "Withheld"),
+        words(800, "SECRET") + &group,
+    ];
+    let slide = read(&deck(&[("", shapes.concat())]).finish()).1.remove(0);
+    assert_eq!(slide.text, "on a card\n\nunder glass\n\nWithheld\n");
+    assert_eq!(slide.hidden.to_string(), "3 runs of covered text");
+    assert!(slide.gaps.is_empty());
+}
+
+#[test]
+fn a_picture_covers_a_title_that_its_layout_places() {
+    let place =
+        r#"<p:spPr><a:xfrm><a:off x="0" y="0"/><a:ext cx="100" cy="100"/></a:xfrm></p:spPr>"#;
+    let picture = format!(
+        r#"<p:pic><p:nvPicPr><p:cNvPr id="3" name=""/></p:nvPicPr>
+        <p:blipFill><a:blip r:embed="logo"/></p:blipFill>{place}</p:pic>"#
+    );
+    let placed = placeholder("title", "").replace("<p:txBody>", &format!("{place}<p:txBody>"));
+    let file = deck(&[("", placeholder("title", "SECRET") + &picture)])
+        .xml("ppt/layout.xml", "p:sldLayout", &tree(&placed))
+        .link(FIRST, "layout", "slideLayout", "ppt/layout.xml");
+    let slide = read(&file.finish()).1.remove(0);
+    assert_eq!((slide.title, slide.hidden.count(HiddenKind::CoveredText)), (None, 1));
+}
+
+#[test]
+fn text_that_a_box_covers_in_part_or_for_a_while_arrives_with_a_gap() {
+    let shapes = |x| text_box("", 0, ["", ""], "Answer") + &blank_box(x, &fill("000000"));
+    let animated = tree(&shapes(0)) + r#"<p:timing><p:spTgt spid="2"/></p:timing>"#;
+    let file = deck(&[("", String::new()), ("", shapes(60))]).xml(FIRST, "p:sld", &animated);
+    for slide in read(&file.finish()).1 {
+        assert_eq!(slide.text, "Answer\n");
+        assert!(slide.gaps.concat().contains("a shape lies over some text"));
+    }
+}
+
+#[test]
+fn text_under_a_black_highlight_is_left_out() {
+    let highlight = r#"<a:highlight><a:srgbClr val="000000"/></a:highlight>"#;
+    let shapes = [
+        text_box("", 0, ["", highlight], "SECRET"),
+        text_box("", 200, ["", &(fill("FFFFFF") + highlight)], "inverted"),
+    ];
+    assert_eq!(read(&deck(&[("", shapes.concat())]).finish()).1[0].text, "inverted\n");
+}

@@ -235,3 +235,20 @@ fn nesting_past_what_the_library_reads_is_told() {
     assert!(section.text.starts_with("Start\n"));
     assert!(section.text.contains("not shown"), "{section:?}");
 }
+
+#[test]
+fn blacked_out_text_is_left_out() {
+    let black = r#"<w:color w:val="000000"/>"#;
+    let highlight = r#"<w:highlight w:val="black"/>"#;
+    let shading = r#"<w:shd w:val="clear" w:fill="000000"/>"#;
+    let body = [
+        paragraph("", &run(highlight, "SECRET")),
+        paragraph("", &run(&format!("{black}{shading}"), "SECRET")),
+        paragraph(shading, &run(black, "SECRET")),
+        paragraph(shading, &run("", "Word turns this white")),
+        paragraph("", &run(&format!("{WHITE}{highlight}"), "inverted")),
+    ];
+    let section = section(document(&body.concat()));
+    assert_eq!(section.text, "Word turns this white\n\ninverted\n");
+    assert_eq!(section.hidden.count(HiddenKind::InvisibleText), 3);
+}
