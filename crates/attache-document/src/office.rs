@@ -28,6 +28,7 @@ use office_oxide::xls::XlsError;
 use office_oxide::{DocumentFormat, OfficeError};
 
 use self::package::Package;
+use crate::package::Shared;
 
 /// What a section is told to lack, in the same words for every format.
 mod gap {
@@ -55,13 +56,14 @@ pub(crate) fn open_package(file: &FileBytes) -> Result<Option<Box<dyn Document>>
 
 /// Opens a compound file, whose streams tell which program wrote it.
 pub(crate) fn open_compound(file: &FileBytes) -> Result<Box<dyn Document>, ParseError> {
+    const PRESENTATION: &str = "PowerPoint Document";
     let mut compound = CfbReader::new(Cursor::new(file.as_slice())).map_err(ParseError::damaged)?;
     let parsed = if compound.has_root_entry("EncryptedPackage") {
         return Err(ParseError::Encrypted);
     } else if compound.has_root_entry("WordDocument") {
         doc::read(file)?
-    } else if compound.has_root_entry("PowerPoint Document") {
-        ppt::read(file)?
+    } else if compound.has_root_entry(PRESENTATION) {
+        ppt::read(file, &compound.open_stream(PRESENTATION).map_err(ParseError::damaged)?)?
     } else if let Some(name) =
         ["Workbook", "Book"].iter().find(|name| compound.has_root_entry(name))
     {
@@ -101,14 +103,6 @@ fn parse(
     format: DocumentFormat,
     options: &ParseOptions,
 ) -> Result<office_oxide::Document, ParseError> {
-    /// The library parses on a thread of its own, so it must own what it reads.
-    struct Shared(FileBytes);
-    impl AsRef<[u8]> for Shared {
-        fn as_ref(&self) -> &[u8] {
-            &self.0
-        }
-    }
-
     let reader = Cursor::new(Shared(file.clone()));
     office_oxide::Document::from_reader_with(reader, format, options).map_err(|error| match error {
         OfficeError::Doc(DocError::Encrypted)

@@ -1,6 +1,6 @@
 //! A ZIP file, read in memory and within the limits on containers.
 
-use std::io::{Cursor, Read, Write};
+use std::io::{Cursor, Read, Seek, Write};
 
 use attache_model::document::{FileBytes, MAX_MEMBERS, MAX_UNPACKED_BYTES, ParseError};
 use zip::result::ZipError;
@@ -11,8 +11,9 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 #[derive(Debug)]
 pub(crate) struct Package(ZipArchive<Cursor<Shared>>);
 
+/// A file for a reader that must own what it reads.
 #[derive(Debug)]
-struct Shared(FileBytes);
+pub(crate) struct Shared(pub(crate) FileBytes);
 
 impl AsRef<[u8]> for Shared {
     fn as_ref(&self) -> &[u8] {
@@ -88,36 +89,44 @@ impl Package {
 
     /// A copy of the whole in which the file at `path` holds `contents`.
     pub(crate) fn replacing(&mut self, path: &str, contents: &[u8]) -> Result<Vec<u8>, ParseError> {
-        let mut copy = ZipWriter::new(Cursor::new(Vec::new()));
-        store(&mut copy, path, contents).map_err(refusal)?;
-        let replaced = self.0.index_for_name(path);
-        for index in (0..self.0.len()).filter(|&index| Some(index) != replaced) {
-            let file = self.0.by_index_raw(index).map_err(refusal)?;
-            copy.raw_copy_file(file).map_err(refusal)?;
-        }
-        Ok(copy.finish().map_err(refusal)?.into_inner())
+        let is_replaced = |name: &str| name == path;
+        repack(&mut self.0, is_replaced, [(path, contents)]).map_err(refusal)
     }
+}
+
+/// A copy of `original` without the files that are replaced, and with `replacements`.
+pub(crate) fn repack<'a>(
+    original: &mut ZipArchive<impl Read + Seek>,
+    is_replaced: impl Fn(&str) -> bool,
+    replacements: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+) -> Result<Vec<u8>, ZipError> {
+    let mut copy = ZipWriter::new(Cursor::new(Vec::new()));
+    for index in 0..original.len() {
+        let file = original.by_index_raw(index)?;
+        if !file.name().is_ok_and(|name| is_replaced(&name)) {
+            copy.raw_copy_file(file)?;
+        }
+    }
+    finish(copy, replacements)
 }
 
 /// A ZIP file of these paths and contents, for a library that takes only packages.
 pub(crate) fn pack<'a>(
     files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
 ) -> Result<Vec<u8>, ParseError> {
-    let mut package = ZipWriter::new(Cursor::new(Vec::new()));
-    for (path, contents) in files {
-        store(&mut package, path, contents).map_err(refusal)?;
-    }
-    Ok(package.finish().map_err(refusal)?.into_inner())
+    finish(ZipWriter::new(Cursor::new(Vec::new())), files).map_err(refusal)
 }
 
-fn store(
-    package: &mut ZipWriter<Cursor<Vec<u8>>>,
-    path: &str,
-    contents: &[u8],
-) -> Result<(), ZipError> {
+fn finish<'a>(
+    mut package: ZipWriter<Cursor<Vec<u8>>>,
+    last_files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+) -> Result<Vec<u8>, ZipError> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-    package.start_file(path, options)?;
-    Ok(package.write_all(contents)?)
+    for (path, contents) in last_files {
+        package.start_file(path, options)?;
+        package.write_all(contents)?;
+    }
+    Ok(package.finish()?.into_inner())
 }
 
 /// Refuses a count of `unit` that is over its limit.

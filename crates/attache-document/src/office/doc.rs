@@ -1,5 +1,8 @@
 //! Word 97 documents.
 
+mod bullets;
+mod legible;
+
 use std::collections::HashSet;
 
 use attache_model::document::{DocumentKind, FileBytes, HiddenKind, ParseError};
@@ -14,10 +17,12 @@ use crate::markdown::Markdown;
 use crate::parsed::Parsed;
 
 pub(super) fn read(file: &FileBytes) -> Result<Parsed, ParseError> {
+    let file = &bullets::marked(file).map_or_else(|| file.clone(), FileBytes::new);
     let parsed = parse(file, DocumentFormat::Doc, &options())?;
-    let document = parsed.to_ir();
+    let mut document = parsed.to_ir();
     let mut markdown = Markdown::default();
-    for section in &document.sections {
+    for section in &mut document.sections {
+        markdown.hide(HiddenKind::InvisibleText, legible::scrub(section));
         write(&section.elements, &mut markdown);
     }
     write_headers_and_footers(&document.sections, &mut markdown);

@@ -1,7 +1,7 @@
 //! The parts of a DOCX, PPTX or XLSX file, and the links between them.
 
 use std::collections::HashMap;
-use std::io::{Cursor, Write};
+use std::io::Cursor;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,10 +10,10 @@ use office_oxide::DocumentFormat;
 use office_oxide::core::opc::{OpcReader, PartName};
 use office_oxide::core::relationships::{Relationships, TargetMode};
 use office_oxide::core::theme::Theme;
+use zip::ZipArchive;
 use zip::result::ZipResult;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use crate::package::repack;
 use crate::picture::Picture;
 
 pub(super) struct Package<'a> {
@@ -129,20 +129,14 @@ impl<'a> Package<'a> {
     fn repack(&mut self) -> ZipResult<Vec<u8>> {
         let replaced = std::mem::take(&mut self.replaced);
         let mut original = ZipArchive::new(Cursor::new(self.file.as_slice()))?;
-        let mut copy = ZipWriter::new(Cursor::new(Vec::new()));
-        for index in 0..original.len() {
-            let member = original.by_index_raw(index)?;
-            let name = PartName::new(&format!("/{}", member.name()?.replace('\\', "/")));
-            if !name.is_ok_and(|name| replaced.contains_key(&name)) {
-                copy.raw_copy_file(member)?;
-            }
-        }
-        let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        for (part, xml) in replaced {
-            copy.start_file(part.as_str().trim_start_matches('/'), stored)?;
-            copy.write_all(xml.as_bytes())?;
-        }
-        Ok(copy.finish()?.into_inner())
+        let is_replaced = |name: &str| {
+            let part = PartName::new(&format!("/{}", name.replace('\\', "/")));
+            part.is_ok_and(|part| replaced.contains_key(&part))
+        };
+        let parts = replaced
+            .iter()
+            .map(|(part, xml)| (part.as_str().trim_start_matches('/'), xml.as_bytes()));
+        repack(&mut original, is_replaced, parts)
     }
 
     fn links(&mut self, from: &PartName) -> Rc<Relationships> {

@@ -1,5 +1,9 @@
 //! PowerPoint 97 presentations.
 
+mod tables;
+
+use std::collections::HashSet;
+
 use attache_model::document::{DocumentKind, FileBytes, ParseError};
 use office_oxide::DocumentFormat;
 use office_oxide::ppt::{OleObjectInfo, PptDocument, SlideText, TextRun, TextType};
@@ -8,17 +12,18 @@ use super::{gap, options, other_format, parse, slides};
 use crate::markdown::{Markdown, Written};
 use crate::parsed::Parsed;
 
-pub(super) fn read(file: &FileBytes) -> Result<Parsed, ParseError> {
+pub(super) fn read(file: &FileBytes, stream: &[u8]) -> Result<Parsed, ParseError> {
     let parsed = parse(file, DocumentFormat::Ppt, &options())?;
     let deck = parsed.as_ppt().ok_or_else(other_format)?;
+    let tables = tables::cell_texts(stream);
     let written = deck
         .slides
         .iter()
-        .map(|slide| if slide.hidden { slides::hidden() } else { write(slide, deck) });
+        .map(|slide| if slide.hidden { slides::hidden() } else { write(slide, deck, &tables) });
     Ok(slides::presentation(DocumentKind::Ppt, written.collect()))
 }
 
-fn write(slide: &SlideText, deck: &PptDocument) -> Written {
+fn write(slide: &SlideText, deck: &PptDocument, tables: &[Vec<String>]) -> Written {
     let mut markdown = Markdown::default();
     let mut has_title = false;
     let mut notes = Vec::new();
@@ -32,6 +37,13 @@ fn write(slide: &SlideText, deck: &PptDocument) -> Written {
             TextType::Notes => notes.push(text),
             _ => markdown.paragraph(&text),
         }
+    }
+    let loose: HashSet<_> = slide.text_runs.iter().map(|run| run.text.trim()).collect();
+    if tables
+        .iter()
+        .any(|cells| cells.len() > 1 && cells.iter().all(|it| loose.contains(it.trim())))
+    {
+        markdown.gap("a table's cells are given one after another, without their rows and columns");
     }
     for table in &slide.tables {
         let cell = |runs: &Vec<TextRun>| runs.iter().map(lines).collect::<Vec<_>>().join("\n");

@@ -90,8 +90,11 @@ fn real_old_documents_and_presentations_arrive() {
     let (overview, sections) = read("legacy_sample.doc");
     assert_eq!((overview.kind, sections[0].figures.len()), (DocumentKind::Doc, 1));
     assert!(sections[0].text.contains("| Leaves | Ash, Elm, Maple | 50 |"));
+    assert!(sections[0].text.contains("- Paddle about\n"));
+    assert!(sections[0].text.contains("1. Wear sunglasses\n"));
 
     let (overview, slides) = read("legacy_sample.ppt");
     assert_eq!(outline(&overview), [(1, "Test Table Slide"), (2, "Second slide title")]);
     assert!(slides[1].text.contains("Notes: Some notes on the second slide."));
+    assert!(slides[0].gaps[0].starts_with("a table's cells") && slides[1].gaps.is_empty());
 }
