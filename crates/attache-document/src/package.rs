@@ -33,7 +33,12 @@ pub(crate) struct Entry {
 impl Package {
     /// Reads the directory, and unpacks nothing.
     pub(crate) fn open(file: FileBytes) -> Result<Self, ParseError> {
+        let starts_with_member = file.starts_with(b"PK\x03\x04");
         let archive = ZipArchive::new(Cursor::new(Shared(file))).map_err(refusal)?;
+        // With its own directory cut off, the library settles for that of a ZIP file stored in it.
+        if starts_with_member && archive.offset() > 0 {
+            return Err(ParseError::damaged("its directory is missing"));
+        }
         within_limit(archive.len() as u64, MAX_MEMBERS as u64, "members")?;
         let entries = (0..archive.len()).filter_map(|index| archive.by_index_data(index).ok());
         let bytes = entries.fold(0, |total, entry| entry.size().saturating_add(total));

@@ -1,4 +1,8 @@
+use std::io::{Cursor, Write};
+
 use attache_model::document::{DocumentKind, MAX_MEMBERS, ParseError};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
 
 use crate::samples::{opened, refusal, zipped};
 
@@ -71,4 +75,18 @@ fn an_archive_past_a_limit_is_refused_by_its_directory() {
 fn a_cut_archive_is_damaged() {
     let file = zipped(&[("a.txt", b"words")]);
     assert!(matches!(refusal("a.zip", &file[..file.len() - 30]), ParseError::Damaged { .. }));
+}
+
+#[test]
+fn a_cut_archive_is_not_taken_for_one_that_it_stores() {
+    let inner = zipped(&[("inner.txt", b"inner")]);
+    let mut outer = ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+    for (path, contents) in [("inner.zip", &inner[..]), ("rest.bin", &[0; 5000])] {
+        outer.start_file(path, stored).unwrap();
+        outer.write_all(contents).unwrap();
+    }
+    let file = outer.finish().unwrap().into_inner();
+    assert_eq!(opened("a.zip", &file).0.overview().members.len(), 2);
+    assert_eq!(refusal("a.zip", &file[..2000]), ParseError::damaged("its directory is missing"));
 }
