@@ -128,6 +128,10 @@ impl Markdown {
             }
             return;
         }
+        // Figures are asked for by line, so each needs a place of its own.
+        if self.written.section.figures.last().is_some_and(|last| last.after_lines == self.lines) {
+            self.line("");
+        }
         let figure = Figure { after_lines: self.lines, caption, is_needed: !picture.is_icon() };
         self.written.section.figures.push(figure);
         self.written.pictures.push(picture);

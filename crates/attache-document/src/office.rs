@@ -8,6 +8,7 @@ mod doc;
 mod docx;
 mod equation;
 mod inline;
+mod number;
 mod package;
 mod ppt;
 mod pptx;
@@ -38,6 +39,7 @@ mod gap {
     pub(super) const EMBEDDED_OBJECT: &str = "an embedded object was not opened";
     pub(super) const LINKED_PICTURE: &str =
         "a picture is a link to another file, and was not fetched";
+    pub(super) const NESTING: &str = "tables or text boxes that are nested too deeply are left out";
     pub(super) const RECORDING: &str = "a video or sound is left out";
 }
 
@@ -69,15 +71,16 @@ pub(crate) fn open_compound(file: &FileBytes) -> Result<Box<dyn Document>, Parse
     {
         xls::read(file, &compound.open_stream(name).map_err(ParseError::damaged)?)?
     } else {
-        return Err(ParseError::Unsupported { what: name_of_other(&compound).to_owned() });
+        return Err(refusal_of_other(&compound, file.len()));
     };
     Ok(Box::new(parsed))
 }
 
-fn name_of_other(compound: &CfbReader<Cursor<&[u8]>>) -> &'static str {
+fn refusal_of_other(compound: &CfbReader<Cursor<&[u8]>>, file_bytes: usize) -> ParseError {
+    const SECTOR_BYTES: usize = 512;
     /// Windows Installer starts the name of each of its tables with this.
     const INSTALLER_TABLE: char = '\u{4840}';
-    if compound.has_root_entry("__properties_version1.0") {
+    let what = if compound.has_root_entry("__properties_version1.0") {
         "an Outlook message"
     } else if compound.has_root_entry("VisioDocument") {
         "a Visio drawing"
@@ -85,9 +88,13 @@ fn name_of_other(compound: &CfbReader<Cursor<&[u8]>>) -> &'static str {
         "a Publisher document"
     } else if compound.entries().iter().any(|entry| entry.name.starts_with(INSTALLER_TABLE)) {
         "a Windows Installer package"
+    } else if compound.entries().is_empty() || !file_bytes.is_multiple_of(SECTOR_BYTES) {
+        // The library reads as much of the directory as there is, and it often lies at the end.
+        return ParseError::damaged("its directory is missing or incomplete");
     } else {
         "a compound file that holds no Word, PowerPoint or Excel document"
-    }
+    };
+    ParseError::Unsupported { what: what.to_owned() }
 }
 
 fn options() -> ParseOptions {

@@ -59,6 +59,11 @@ pub(super) fn is_page_number(text: &str) -> bool {
     text.len() <= MAX_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// The library tells of what it cut off only by a notice that it puts in the text.
+fn is_nesting_notice(text: &str) -> bool {
+    text.starts_with('[') && text.ends_with(" not shown — document truncated]")
+}
+
 struct Writer<'a> {
     document: &'a DocxDocument,
     package: Package<'a>,
@@ -204,6 +209,10 @@ impl<'a> Writer<'a> {
         let mut is_all_shown = true;
         for content in &run.content {
             match content {
+                RunContent::Text(words) if is_legible && is_nesting_notice(words) => {
+                    self.markdown.gap(gap::NESTING);
+                    text.push_plain(words);
+                }
                 RunContent::Text(words) if is_legible || words.trim().is_empty() => {
                     text.push(words, look.emphasis, link);
                 }

@@ -7,6 +7,7 @@ use attache_model::document::{DocumentKind, Heading, HiddenKind};
 use office_oxide::xlsx::date::{DateTimeValue, is_date_format_string};
 use office_oxide::xlsx::numfmt;
 
+use super::number::Format;
 use crate::grid::{Grid, cell_name};
 use crate::markdown::{Markdown, Written};
 use crate::parsed::Parsed;
@@ -130,14 +131,14 @@ pub(super) fn display_number(number: f64, code: &str, is_1904: bool) -> String {
     if code.eq_ignore_ascii_case("General") {
         return numfmt::format_general(number);
     }
+    if let Some(format) = Format::of(code) {
+        return format.show(number);
+    }
     if !is_date_format_string(code) {
         return numfmt::apply_format(number, CUSTOM_FORMAT, Some(code));
     }
-    let date = || DateTimeValue::from_serial(number, is_1904).map(|date| date.to_iso_string());
-    Clock::of(code)
-        .map(|clock| clock.show(number))
-        .or_else(date)
-        .unwrap_or_else(|| numfmt::format_general(number))
+    DateTimeValue::from_serial(number, is_1904)
+        .map_or_else(|| numfmt::format_general(number), |date| date.to_iso_string())
 }
 
 /// A format that shows a time and no day, which the library would give as a date in 1900.

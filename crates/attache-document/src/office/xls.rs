@@ -9,7 +9,8 @@ use office_oxide::ir::SheetKind;
 use office_oxide::xls::{CellValue, Sheet};
 use office_oxide::xlsx::numfmt::builtin_format_code;
 
-use super::sheet::{Cells, Clock, Folds, Workbook};
+use super::number::Format;
+use super::sheet::{Cells, Folds, Workbook};
 use super::{gap, options, other_format, parse};
 use crate::parsed::Parsed;
 
@@ -26,7 +27,7 @@ const XF: u16 = 0x00e0;
 pub(super) fn read(file: &FileBytes, stream: &[u8]) -> Result<Parsed, ParseError> {
     let parsed = parse(file, DocumentFormat::Xls, &options())?;
     let book = parsed.as_xls().ok_or_else(other_format)?;
-    let clocks = clocks(stream);
+    let formats = formats(stream);
     let mut layouts = layouts(stream).into_iter();
     let has_hidden_sheets = book.sheets.iter().any(|sheet| sheet.hidden);
 
@@ -37,7 +38,7 @@ pub(super) fn read(file: &FileBytes, stream: &[u8]) -> Result<Parsed, ParseError
             workbook.skip_hidden_sheet();
             continue;
         }
-        workbook.add(&sheet.name, cells(sheet, layout.folds, &clocks), |_, markdown| {
+        workbook.add(&sheet.name, cells(sheet, layout.folds, &formats), |_, markdown| {
             if layout.has_chart || sheet.kind == SheetKind::Chart {
                 markdown.gap(gap::CHART);
             }
@@ -59,16 +60,17 @@ pub(super) fn read(file: &FileBytes, stream: &[u8]) -> Result<Parsed, ParseError
     Ok(workbook.finish(DocumentKind::Xls))
 }
 
-fn cells(sheet: &Sheet, folds: Folds, clocks: &[Option<Clock>]) -> Cells {
+fn cells(sheet: &Sheet, folds: Folds, formats: &[Option<Format>]) -> Cells {
     let mut cells = Cells::new(folds);
     for (row, values) in sheet.rows.iter().enumerate() {
         for (column, value) in values.iter().enumerate() {
             let style = sheet.xf.get(row).and_then(|styles| styles.get(column));
-            let text = match (value, style.and_then(|&style| *clocks.get(usize::from(style))?)) {
-                (CellValue::Empty, _) => continue,
-                (CellValue::Number(days), Some(clock)) => clock.show(*days),
-                _ => sheet.display_text(row, column).unwrap_or_default().into_owned(),
-            };
+            let text =
+                match (value, style.and_then(|&style| formats.get(usize::from(style))?.as_ref())) {
+                    (CellValue::Empty, _) => continue,
+                    (CellValue::Number(number), Some(format)) => format.show(*number),
+                    _ => sheet.display_text(row, column).unwrap_or_default().into_owned(),
+                };
             cells.set(row, column, text);
         }
     }
@@ -118,25 +120,31 @@ fn layout(sheet: &[u8]) -> Layout {
     layout
 }
 
-/// For each cell style, its format if that shows only a time.
-fn clocks(stream: &[u8]) -> Vec<Option<Clock>> {
-    let formats = globals(stream).filter(|&(kind, _)| kind == FORMAT);
-    let codes: HashMap<_, _> = formats
-        .filter_map(|(_, body)| {
-            // The letters that matter are ASCII, whether a character takes one byte or two.
-            let code = String::from_utf8_lossy(body.get(5..)?).replace('\0', "");
-            Some((word(body, 0)?, code))
-        })
+/// For each cell style, its format if the library gets that wrong.
+fn formats(stream: &[u8]) -> Vec<Option<Format>> {
+    let declared: HashMap<_, _> = globals(stream)
+        .filter(|&(kind, _)| kind == FORMAT)
+        .filter_map(|(_, body)| Some((word(body, 0)?, Format::of(&format_code(body)?))))
         .collect();
     let styles = globals(stream).filter(|&(kind, _)| kind == XF);
     styles
         .map(|(_, body)| {
             let id = word(body, 2)?;
-            Clock::of(
-                codes.get(&id).map(String::as_str).or_else(|| builtin_format_code(id.into()))?,
-            )
+            declared
+                .get(&id)
+                .cloned()
+                .unwrap_or_else(|| Format::of(builtin_format_code(id.into())?))
         })
         .collect()
+}
+
+fn format_code(record: &[u8]) -> Option<String> {
+    // Excel 95 gives the length in one byte and no flags, so its code starts at the fourth.
+    let code = match record.get(3..)? {
+        [0, 1, wide @ ..] => encoding_rs::UTF_16LE.decode_without_bom_handling(wide).0,
+        [0, 0, narrow @ ..] | narrow => encoding_rs::mem::decode_latin1(narrow),
+    };
+    Some(code.into_owned())
 }
 
 fn globals(stream: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {

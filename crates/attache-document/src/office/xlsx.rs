@@ -95,8 +95,8 @@ fn collect_values(
     for (row, cell) in rows.flat_map(|(row, cells)| cells.iter().map(move |cell| (row, cell))) {
         let style = styles.of(cell);
         let mut text = String::new();
-        match (&cell.value, style.clock) {
-            (CellValue::Number(days), Some(clock)) => text = clock.show(*days),
+        match (&cell.value, &style.format) {
+            (CellValue::Number(number), Some(format)) => text = format.show(*number),
             _ => book.write_cell_value_fast(cell, &mut text, &dates),
         }
         if style.shows_nothing || style.blends_in && !is_repainted(row, cell.reference.col) {
@@ -107,10 +107,15 @@ fn collect_values(
             text = format!("={formula}");
         }
         let column = cell.reference.col;
-        if let Some(link) = links.get(&(row, column)) {
-            let mut linked = Inline::default();
-            linked.push(&text, Emphasis::default(), Some(link));
-            text = linked.into_markdown();
+        let link = links.get(&(row, column)).copied();
+        if link.is_some() || style.is_struck {
+            let mut marked = Inline::default();
+            marked.push(
+                &text,
+                Emphasis { is_struck: style.is_struck, ..Emphasis::default() },
+                link,
+            );
+            text = marked.into_markdown();
         }
         cells.set(row as usize, column as usize, text);
     }

@@ -79,3 +79,12 @@ fn a_cut_or_outdated_notebook_is_refused_by_its_cause() {
     let old = refusal("a.ipynb", br#"{"nbformat": 3, "worksheets": []}"#);
     assert!(old.to_string().contains("format 3"));
 }
+
+#[test]
+fn plots_in_a_row_each_have_a_line_of_their_own() {
+    let plot = json!({"data": {"image/png": base64(&square_png(100))}});
+    let cell = json!({"cell_type": "code", "source": "plot()", "outputs": [plot, plot, plot]});
+    let cell = notebook(json!([cell])).1.remove(0);
+    let places: Vec<_> = cell.figures.iter().map(|figure| figure.after_lines).collect();
+    assert_eq!((places, cell.text.lines().count()), (vec![3, 4, 5], 5));
+}

@@ -5,13 +5,14 @@ use office_oxide::xlsx::numfmt::builtin_format_code;
 use office_oxide::xlsx::{Cell, StyleSheet, XlsxDocument};
 
 use crate::ink::{self, Rgb};
+use crate::office::number::Format;
 use crate::office::package::Package;
-use crate::office::sheet::Clock;
 use crate::office::xml::Element;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Style {
-    pub(super) clock: Option<Clock>,
+    pub(super) format: Option<Format>,
+    pub(super) is_struck: bool,
     /// Its format is `;;;`, the usual way to blank a cell.
     pub(super) shows_nothing: bool,
     /// Its font has the colour of its fill.
@@ -32,7 +33,8 @@ impl Styles {
             let code =
                 code.or_else(|| builtin_format_code(format.number_format_id)).unwrap_or_default();
             Style {
-                clock: Clock::of(code),
+                format: Format::of(code),
+                is_struck: sheet.font_for(index).is_some_and(|font| font.strike),
                 shows_nothing: code.trim() == ";;;",
                 // A format such as `[Red]0` overrides the font's colour.
                 blends_in: !code.contains('[')
@@ -43,7 +45,7 @@ impl Styles {
     }
 
     pub(super) fn of(&self, cell: &Cell) -> Style {
-        cell.style_index.and_then(|index| self.0.get(index as usize)).copied().unwrap_or_default()
+        cell.style_index.and_then(|index| self.0.get(index as usize)).cloned().unwrap_or_default()
     }
 }
 

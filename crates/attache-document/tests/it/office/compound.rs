@@ -55,6 +55,31 @@ fn an_old_workbook_hides_its_sheets_rows_and_columns() {
 }
 
 #[test]
+fn an_old_workbook_fills_in_digit_patterns() {
+    let end = || record(0x000a, &[]);
+    let header = [0x1e, 0x04, 11, 0, 164, 0, 6, 0, 0];
+    let format = [&header[..], b"000-00"].concat();
+    let style = record(0x00e0, &[0, 164, 0, 0, 0, 0, 0, 0, 0, 0]);
+    let tab = |at: usize| record(0x0085, &[at as u16, 0, 0, 0x0101, b'S'.into()]);
+    let globals = |at| [start(5), format.clone(), style.clone(), tab(at), end()].concat();
+    let cell = record(0x027e, &[0, 0, 0, 142 << 2 | 2, 0]);
+    let stream = [globals(globals(0).len()), start(0x10), cell, end()].concat();
+    let sheet = read(&compound("Workbook", &stream)).1.remove(0);
+    assert_eq!(sheet.text.lines().last(), Some("| 1 | 001-42 |"));
+}
+
+#[test]
+fn a_file_that_is_cut_before_its_directory_is_damaged() {
+    let mut file = compound("Workbook", &[0; 5000]);
+    // Office writes the directory last, so the header of a cut file points past its end.
+    let last_sector = (file.len() / 4096 - 2) as u32;
+    file[48..52].copy_from_slice(&last_sector.to_le_bytes());
+    file.truncate(file.len() - 4096);
+    let refusal = open("file", &file).err();
+    assert_eq!(refusal, Some(ParseError::damaged("its directory is missing or incomplete")));
+}
+
+#[test]
 fn a_password_is_named() {
     let old_workbook = [start(5), record(0x002f, &[1; 27])].concat();
     for file in [compound("EncryptedPackage", b"sealed"), compound("Workbook", &old_workbook)] {

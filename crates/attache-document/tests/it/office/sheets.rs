@@ -45,6 +45,48 @@ fn cells_arrive_as_they_are_displayed() {
     );
 }
 
+/// `number` in a cell with the format `code` and a font with the properties `font`.
+fn styled(number: &str, code: &str, font: &str) -> String {
+    let styles = format!(
+        r#"<numFmts><numFmt numFmtId="164" formatCode="{code}"/></numFmts>
+        <fonts><font/><font>{font}</font></fonts>
+        <cellXfs><xf numFmtId="0"/><xf numFmtId="164" fontId="1"/></cellXfs>"#
+    );
+    let sheet = format!(r#"<sheetData><row r="1"><c s="1"><v>{number}</v></c></row></sheetData>"#);
+    let package = Package::new(MAIN, "spreadsheetml.sheet")
+        .xml("xl/styles.xml", "styleSheet", &styles)
+        .xml(FIRST, "worksheet", &sheet)
+        .link(MAIN, "a", "worksheet", FIRST)
+        .xml(MAIN, "workbook", r#"<sheets><sheet name="A" sheetId="1" r:id="a"/></sheets>"#);
+    last_line(package)
+}
+
+#[test]
+fn digit_patterns_and_fractions_are_filled_in() {
+    const PHONE: &str = r"[&lt;=9999999]###\-####;\(###\)\ ###\-####";
+    for (number, code, shown) in [
+        ("5551234567", "(000) 000-0000", "(555) 123-4567"),
+        ("5551234567", PHONE, "(555) 123-4567"),
+        ("1234567", PHONE, "123-4567"),
+        ("-5", PHONE, "-5"),
+        ("42", "00000", "00042"),
+        ("-42", "00000", "-00042"),
+        ("0.75", "# ?/?", "3/4"),
+        ("-1.75", "# ??/??", "-1 3/4"),
+        ("1234.5", "#,##0.00", "1,234.50"),
+        ("46085", "dd/mm/yyyy", "2026-03-04"),
+    ] {
+        assert_eq!(styled(number, code, ""), format!("| 1 | {shown} |"), "{code}");
+    }
+    assert_eq!(styled("1e25", "00000", ""), styled("1e25", "General", ""));
+}
+
+#[test]
+fn a_struck_cell_is_marked() {
+    assert_eq!(styled("7", "0", "<strike/>"), "| 1 | ~~7~~ |");
+    assert_eq!(styled("7", "0", r#"<strike val="0"/>"#), "| 1 | 7 |");
+}
+
 #[test]
 fn a_formula_whose_result_is_empty_stays_blank() {
     let cells = r#"<c><v>1</v></c><c t="str"><f>IF(A1,"","late")</f><v></v></c>"#;

@@ -48,6 +48,13 @@ fn picture(attributes: &str, reference: &str) -> String {
 }
 
 #[test]
+fn tables_that_are_nested_too_deeply_leave_a_gap() {
+    let (start, end) = ("<w:tbl><w:tr><w:tc>".repeat(300), "</w:tc></w:tr></w:tbl>".repeat(300));
+    let section = section(document(&(start + &plain("Core") + &end)));
+    assert_eq!(section.gaps, ["tables or text boxes that are nested too deeply are left out"]);
+}
+
+#[test]
 fn headings_and_items_carry_the_numbers_that_word_shows() {
     let item = |level, more: &str, text| {
         let list =
@@ -194,13 +201,13 @@ fn pictures_stand_in_place_and_those_that_cannot_be_sent_are_gaps() {
     let file = with_part(package, "chart", "c:chartSpace", CHART).finish();
 
     let section = read(&file).1.remove(0);
-    assert_eq!(section.text, format!("Before\n\n{CHART_TEXT}"));
+    assert_eq!(section.text, format!("Before\n\n\n{CHART_TEXT}"));
     let figures: Vec<_> = section
         .figures
         .iter()
         .map(|it| (it.after_lines, it.caption.as_deref(), it.is_needed))
         .collect();
-    assert_eq!(figures, [(1, Some("A map"), true), (1, None, false)]);
+    assert_eq!(figures, [(1, Some("A map"), true), (2, None, false)]);
     assert_eq!(section.hidden.count(HiddenKind::Shape), 1);
     assert_eq!(section.gaps.len(), 2, "{:?}", section.gaps);
     assert!(!format!("{section:?}").contains("private"));
