@@ -23,7 +23,12 @@ pub const MASK_NOTE: &str = "Each [masked ...] stands for a secret that was with
 /// What every secret has in it, so that one quick search passes over all other text.
 static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let mut anchors = token::anchors();
-    anchors.extend([token::JWT_ANCHOR, url::ANCHOR, private_key::ANCHOR].map(str::to_owned));
+    anchors.extend(
+        [token::JWT_ANCHOR, private_key::ANCHOR, private_key::END_ANCHOR].map(str::to_owned),
+    );
+    anchors.extend(
+        url::AUTHORITY_ANCHORS.into_iter().chain(url::PARAMETER_ANCHORS).map(str::to_owned),
+    );
     let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(anchors);
     searcher.expect("a few short patterns are within every limit")
 });
@@ -91,11 +96,21 @@ impl Masker {
             let at = anchor.start();
             from = at + 1;
             match &text[anchor.range()] {
-                url::ANCHOR => secrets.extend(url::password(text, anchor.end())),
+                found if url::AUTHORITY_ANCHORS.contains(&found) => {
+                    secrets.extend(url::password(text, anchor.end()))
+                }
+                found if url::PARAMETER_ANCHORS.contains(&found) => {
+                    secrets.extend(url::parameter(text, anchor.end()))
+                }
                 token::JWT_ANCHOR => secrets.extend(token::jwt(bytes, at)),
                 private_key::ANCHOR => {
                     if let Some(body) = private_key::header_end(bytes, anchor.end()) {
                         self.open_key = OpenKey::default().follow(bytes, body, &mut secrets);
+                    }
+                }
+                private_key::END_ANCHOR => {
+                    if private_key::header_end(bytes, anchor.end()).is_some() {
+                        secrets.extend(private_key::before_footer(text, at));
                     }
                 }
                 _ => secrets.extend(token::with_prefix(bytes, at)),
@@ -133,7 +148,7 @@ impl Kind {
         match self {
             Self::Token(name) => {
                 let noun = name.split_once(' ').map_or(name, |(_article, noun)| noun);
-                let unescaped = secret.replace('\\', "");
+                let unescaped = secret.replace(['\\', '*'], "");
                 let digest = AttachmentId::of(unescaped.as_bytes()).to_string();
                 format!("[masked {noun} #{}]", &digest[digest.len() - TAG_DIGITS..])
             }

@@ -3,6 +3,7 @@
 use super::{Kind, Secret};
 
 pub(super) const ANCHOR: &str = "-----BEGIN ";
+pub(super) const END_ANCHOR: &str = "-----END ";
 
 /// The least base64 in a row that is taken for a line of a key.
 const MIN_LINE: usize = 40;
@@ -14,6 +15,34 @@ pub(super) fn header_end(text: &[u8], label: usize) -> Option<usize> {
     let in_label = |byte: &&u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b' ');
     let end = label + text[label..].iter().take_while(in_label).count();
     memchr::memmem::find(&text[label..end], b"PRIVATE KEY").map(|_| end)
+}
+
+/// The lines of a key before its footer at `footer`. Its header may be on a page that is not in hand.
+pub(super) fn before_footer(text: &str, footer: usize) -> Vec<Secret> {
+    let mut lines = Vec::new();
+    let mut end = footer;
+    let mut gap = 0;
+    for word in text[..footer].rsplit([' ', '\n', '\r']) {
+        if gap > MAX_GAP || word.contains("-----") {
+            break;
+        }
+        let is_base64 =
+            base64_length(word.as_bytes()) == word.len() && looks_random(word.as_bytes());
+        let is_last_line = lines.is_empty() && text[end..footer].trim().is_empty();
+        if is_base64 && (word.len() >= MIN_LINE || is_last_line) {
+            lines.push(Secret { range: end - word.len()..end, kind: Kind::RestOfPrivateKey });
+            gap = 0;
+        } else {
+            gap += word.len() + 1;
+        }
+        end = end.saturating_sub(word.len() + 1);
+    }
+    match lines.last_mut() {
+        Some(first) if first.range.len() >= MIN_LINE => first.kind = Kind::PrivateKey,
+        // One short word is as likely a name in source code.
+        _ => lines.clear(),
+    }
+    lines
 }
 
 /// A key whose header has been passed, and whose end has not.

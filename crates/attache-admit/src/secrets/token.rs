@@ -137,8 +137,11 @@ fn run(text: &[u8], start: usize, punctuation: &[u8], limit: usize) -> (usize, u
     found
 }
 
-/// The byte at `at` and where the next is, reading Markdown's `\_` as `_`.
+/// The byte at `at` and where the next is, reading Markdown's `\_` as `_` and passing over the
+/// stars where bold or italic type begins or ends.
 fn unescaped(text: &[u8], at: usize) -> Option<(u8, usize)> {
+    const MAX_STARS: usize = 3;
+    let at = at + text.get(at..)?.iter().take(MAX_STARS).take_while(|byte| **byte == b'*').count();
     match text.get(at..)? {
         [b'\\', b'_', ..] => Some((b'_', at + 2)),
         [byte, ..] => Some((*byte, at + 1)),

@@ -1,8 +1,11 @@
-//! The password in `scheme://user:password@host`.
+//! The password in `scheme://user:password@host`, or in a URL's parameters.
 
 use super::{Kind, Secret};
 
-pub(super) const ANCHOR: &str = "://";
+/// JSON may escape the slashes.
+pub(super) const AUTHORITY_ANCHORS: [&str; 2] = ["://", r":\/\/"];
+pub(super) const PARAMETER_ANCHORS: [&str; 4] =
+    ["?password=", "&password=", ";password=", ";Password="];
 
 /// What manuals write where a password would be.
 const STAND_INS: [&str; 7] =
@@ -25,6 +28,14 @@ pub(super) fn password(text: &str, start: usize) -> Option<Secret> {
     }
     let start = start + user.len() + 1;
     Some(Secret { range: start..start + password.len(), kind: Kind::Password })
+}
+
+/// The value of the password parameter that starts at `start`, if it is a real one.
+pub(super) fn parameter(text: &str, start: usize) -> Option<Secret> {
+    let ends_value = |c: char| c.is_whitespace() || "&;\"'`<>\\".contains(c);
+    let value = text[start..].split(ends_value).next()?;
+    let is_real = !is_stand_in(value) && !value.starts_with(['[', '{']);
+    is_real.then_some(Secret { range: start..start + value.len(), kind: Kind::Password })
 }
 
 /// As in `host:8080?to=name@example.com`.

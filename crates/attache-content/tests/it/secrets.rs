@@ -163,3 +163,28 @@ proptest! {
         prop_assert_eq!(masked(&once), once);
     }
 }
+
+#[test]
+fn the_end_of_a_key_is_masked_on_a_page_that_lacks_its_start() {
+    for joint in ["\n", " "] {
+        let (page, report) = mask(&format!("Page 2{joint}{}", pem()[2..].join(joint)));
+        assert_eq!(page.matches("[masked private key]").count(), 2, "{page}");
+        assert_eq!(report.len(), 1);
+    }
+    let source = format!("assert endsWith {}", pem()[4]);
+    assert_eq!(masked(&source), source);
+}
+
+#[test]
+fn a_secret_is_found_however_its_text_was_written() {
+    let token = github(1);
+    let half_bold = format!("**{}**{}", &token[..20], &token[20..]);
+    assert_eq!(masked(&half_bold), format!("**{}", masked(&token)));
+    let escaped = url("hunter2").replace('/', r"\/");
+    assert_eq!(masked(&escaped), escaped.replace("hunter2", "[masked password]"));
+    let jdbc = |password| ["jdbc:mysql://h/db?user=a&password=", password, "&ssl=1"].concat();
+    assert_eq!(masked(&jdbc("hunter2")), jdbc("[masked password]"));
+    for unchanged in ["[masked password]", "${PASSWORD}", ""].map(jdbc) {
+        assert_eq!(masked(&unchanged), unchanged);
+    }
+}
