@@ -1,6 +1,6 @@
 //! A mail: its headers, the body that its reader would show, and its attachments.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use attache_model::document::{Document, DocumentKind, MAX_MEMBERS, ParseError};
 use mail_parser::decoders::base64::base64_decode;
@@ -37,8 +37,12 @@ pub(crate) fn open(file: &[u8]) -> Result<Box<dyn Document>, ParseError> {
         markdown.gap("its body is sealed with S/MIME or PGP, and cannot be read");
     }
 
-    let attached = message.attachments.iter().filter(|id| !shown.contains(id));
-    let attached = attached.filter_map(|&id| message.part(id)).filter(|part| !is_preview(part));
+    let inline_files =
+        message.text_body.iter().filter(|id| message.part(**id).is_some_and(is_text_file));
+    let attached: BTreeSet<_> =
+        message.attachments.iter().filter(|id| !shown.contains(id)).chain(inline_files).collect();
+    let attached =
+        attached.into_iter().filter_map(|&id| message.part(id)).filter(|part| !is_preview(part));
     let files: Vec<_> = attached.map(|part| (file_name(part), contents(&message, part))).collect();
     let members =
         container::members(files.iter().map(|(name, file)| (name.as_str(), file.len() as u64)));
@@ -83,6 +87,7 @@ fn write_body(message: &Message, markdown: &mut Markdown) -> Result<HashSet<u32>
     for &id in body {
         let Some(part) = message.part(id).filter(|_| !shown.contains(&id)) else { continue };
         match &part.body {
+            _ if is_text_file(part) => continue,
             PartType::Text(text) => markdown.paragraph(text),
             PartType::Html(html) => {
                 let mut resources = |address: &str| {
@@ -116,6 +121,11 @@ fn part_at<'a>(message: &'a Message, address: &str) -> Option<(u32, &'a MessageP
         Some(id) => part.content_id() == Some(id),
         None => part.content_location() == Some(address),
     })
+}
+
+/// Some programs attach a text file as a part of the body. As a member it meets the deny list.
+fn is_text_file(part: &MessagePart) -> bool {
+    matches!(part.body, PartType::Text(_)) && part.attachment_name().is_some()
 }
 
 /// Versions of the body for other devices, which a reader neither shows nor lists.

@@ -97,3 +97,11 @@ fn what_is_no_mail_or_nests_absurdly_is_refused() {
     let nested = format!("Content-Type: text/html\n\n{}", "<div>".repeat(600));
     assert!(matches!(refusal("a.eml", nested.as_bytes()), ParseError::TooLarge { .. }));
 }
+
+#[test]
+fn a_text_file_that_is_attached_inline_is_a_member_and_not_body() {
+    let file = "Content-Type: text/plain\nContent-Disposition: inline; filename=.env\n\nSECRET";
+    let (mail, sections) = opened("a.eml", multipart("mixed", &["\nHello", file]).as_bytes());
+    assert_eq!(sections[0].text, "Hello\n\nAttachments:\n\n- .env (6 bytes)\n");
+    assert_eq!(mail.overview().members.len(), 1);
+}
