@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use attache_image::Format;
 use attache_model::document::DocumentKind;
-use attache_model::{DocumentPart, Part, Role, Selection, Unit};
+use attache_model::{DocumentPart, Part, Role, Selection, Span, Unit};
 use attache_store::ObjectStore;
 
 use self::search::{Origin, Search};
@@ -118,11 +118,11 @@ impl Reader {
         pattern: &Pattern,
         limit: usize,
     ) -> Result<Found, AdmitError> {
-        let mut search = Search { pattern, within, limit, found: Found::default() };
+        let mut search = Search::new(pattern, within, limit);
         self.with_opened(subject, |opened| {
             self.search_opened(self.made_legible(opened), &mut search)
         })?;
-        Ok(search.found)
+        Ok(search.finish())
     }
 
     /// A file's text, however long it is.
@@ -208,10 +208,12 @@ impl Reader {
                 Ok(page::reading(admitter.interpret(details, content)?, None))
             }
             Opened::Plain(mut details, content) => {
-                details.lines = selection.lines.or(details.lines);
+                let last = details.lines.and_then(|range| range.end);
+                let within_range = |lines: Span| Span { end: lines.end.or(last), ..lines };
+                details.lines = selection.lines.map(within_range).or(details.lines);
                 details.column = selection.column;
                 let pager = admitter.clone().keeping(Oversize::KeepStart);
-                Ok(page::reading(pager.interpret(details, content)?, None))
+                Ok(page::reading(pager.interpret(details, content)?, last))
             }
             Opened::StoredText(text) => {
                 Ok(page::reading(admitter.page_stored_text(&*self.store, &text, in_lines)?, None))
@@ -304,7 +306,7 @@ impl Reader {
         if pictured > 0 && unit != Unit::Lines {
             let note =
                 format!("In {name}, {pictured} of the {unit} are pictures with no text to search.");
-            search.found.notes.push(note);
+            search.note(note);
         }
         let is_whole = reach.is_none() && search.within == Selection::default();
         if is_whole { self.search_members(&mut open, search) } else { Ok(()) }
@@ -315,22 +317,19 @@ impl Reader {
         container: &mut OpenDocument,
         search: &mut Search<'_>,
     ) -> Result<(), AdmitErrorKind> {
-        let mut passed_over = 0;
-        for index in 0..container.extraction.overview().members.len() {
+        for (index, member) in container.extraction.overview().members.clone().iter().enumerate() {
+            if !search.may_unpack(member.bytes) {
+                search.passed_over += 1;
+                continue;
+            }
             let member = self.admitter.take_member(container, index);
             let opened = member.and_then(|member| self.open_file(member));
             match opened.and_then(|opened| self.search_opened(opened, search)) {
                 Err(reason) if reason.is_interruption() => return Err(reason),
-                Err(_) => passed_over += 1,
+                Err(_) => search.passed_over += 1,
                 Ok(()) if search.found.has_more => break,
                 Ok(()) => {}
             }
-        }
-        if passed_over > 0 {
-            let name = container.part.title();
-            let note =
-                format!("{passed_over} of the files in {name} could not be searched as text.");
-            search.found.notes.push(note);
         }
         Ok(())
     }

@@ -1,10 +1,13 @@
 //! `grep`: finds lines in project files, documents and attachments.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use attache_admit::{AdmitErrorKind, Admitter, Found, Pattern, Pictures, Reader, Source, Subject};
+use attache_admit::{
+    AdmitError, AdmitErrorKind, Admitter, Found, Pattern, Pictures, Reader, Source, Subject,
+};
 use attache_model::Report;
-use attache_model::document::Signature;
+use attache_model::document::{DocumentKind, Signature};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -51,17 +54,21 @@ fn grep(context: &Context, arguments: GrepArguments) -> ToolResult {
     let found = match walk::resolve(context, path) {
         Ok(folder) if folder.is_dir() => {
             let files = walk::files(context, folder, arguments.include.as_deref())?;
+            let mut walked = HashSet::new();
+            let files = files.inspect(|(_, name)| walked.extend([name.clone()]));
             let mut found = search_files(context, &reader, &pattern, files);
-            if arguments.path.is_none() {
-                found.notes.extend(attachments_elsewhere(context)?);
+            if arguments.path.is_none() && arguments.include.is_none() && !found.has_more {
+                found.notes.extend(attachments_elsewhere(context, &walked)?);
             }
             found
         }
         _ => {
             let named = Named::find(context, path)?;
-            let remarks = named.remarks();
-            let mut found = reader.search(named.subject, &pattern, MAX_RESULTS)?;
-            found.notes.extend(remarks);
+            let mut found = Found::default();
+            for subject in named.every_range() {
+                add(&mut found, |limit| reader.search(subject, &pattern, limit))?;
+            }
+            found.notes.extend(named.remarks());
             found
         }
     };
@@ -77,15 +84,11 @@ fn search_files(
 ) -> Found {
     let root = context.admitter.project().root();
     let mut all = Found::default();
-    for (real, name) in files.filter(|(real, _)| is_document(real) || pattern.occurs_in(real)) {
+    for (real, name) in files.filter(|(real, _)| is_document(real) || pattern.may_occur_in(real)) {
         let path = real.strip_prefix(root).unwrap_or(&real).to_owned();
         let subject = Subject::File(Source::ProjectPath { path, lines: None }.into());
-        match reader.search(subject, pattern, MAX_RESULTS - all.matches.len()) {
-            Ok(found) => {
-                all.matches.extend(found.matches);
-                all.notes.extend(found.notes);
-                all.has_more = found.has_more;
-            }
+        match add(&mut all, |limit| reader.search(subject, pattern, limit)) {
+            Ok(()) => {}
             // That it matches would already tell something of the key.
             Err(error) if error.reason == AdmitErrorKind::PrivateKey => {}
             Err(error) => all.notes.push(format!("{name} was not searched: {}.", error.reason)),
@@ -101,6 +104,18 @@ fn search_files(
     all
 }
 
+/// Runs `search` with the number of results that there is still room for.
+fn add(
+    all: &mut Found,
+    search: impl FnOnce(usize) -> Result<Found, AdmitError>,
+) -> Result<(), AdmitError> {
+    let found = search(MAX_RESULTS - all.matches.len())?;
+    all.matches.extend(found.matches);
+    all.notes.extend(found.notes);
+    all.has_more |= found.has_more;
+    Ok(())
+}
+
 fn is_document(file: &Path) -> bool {
     match Admitter::signature_of_file(file) {
         None | Some(Signature::Tiff | Signature::Heic) => false,
@@ -112,13 +127,18 @@ fn is_document(file: &Path) -> bool {
 }
 
 /// A model that forgets the path would otherwise take "Nothing found" for the answer.
-fn attachments_elsewhere(context: &Context) -> Result<Option<String>, Report> {
+fn attachments_elsewhere(
+    context: &Context,
+    walked: &HashSet<String>,
+) -> Result<Option<String>, Report> {
     let attached = context.attachments.in_reach()?.from_user;
     let documents = attached.iter().filter_map(|part| part.as_document());
-    let elsewhere =
-        documents.filter(|document| document.path.is_none() && document.view.next.is_some());
-    let names: Vec<_> = elsewhere.take(MAX_NOTES).map(|document| document.name.as_str()).collect();
-    Ok((!names.is_empty()).then(|| {
-        format!("Attachments were not searched; give one as the path: {}", names.join(", "))
-    }))
+    let unsearched = documents.filter(|document| {
+        let was_walked = document.path.as_ref().is_some_and(|path| walked.contains(path));
+        document.kind == DocumentKind::Zip || (document.view.next.is_some() && !was_walked)
+    });
+    let names: BTreeSet<_> = unsearched.take(MAX_NOTES).map(|document| document.title()).collect();
+    let names = Vec::from_iter(names).join(", ");
+    Ok((!names.is_empty())
+        .then(|| format!("Attachments were not searched; give one as the path: {names}")))
 }

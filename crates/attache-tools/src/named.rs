@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use attache_admit::{Admitted, Pictures, Source, Subject};
-use attache_model::{AttachmentId, Code, Part, Report, Selection};
+use attache_model::{AttachmentId, Code, DocumentPart, Part, Report, Selection, Unit};
 
 use crate::context::{Context, InReach};
 use crate::failure::invalid_arguments;
@@ -30,20 +30,72 @@ pub(crate) struct Named {
     is_by_name: bool,
     /// What else the name may have meant, the latest first.
     namesakes: Vec<AttachmentId>,
+    /// Each range of the same document that the user attached, the latest first.
+    ranges: Vec<DocumentPart>,
 }
 
 impl Named {
     pub(crate) fn find(context: &Context, name: &str) -> Result<Self, Report> {
-        let InReach { from_user, from_tools } = context.attachments.in_reach()?;
+        let in_reach = context.attachments.in_reach()?;
+        let mut named = Self::among(&in_reach, context, name)?;
+        if let Subject::Attached { part: Part::Document(chosen), .. } = &named.subject {
+            let documents = in_reach.from_user.iter().filter_map(Part::as_document);
+            named.ranges = documents.filter(|other| other.id == chosen.id).cloned().collect();
+        }
+        Ok(named)
+    }
+
+    /// The subject, as whichever of its attached ranges holds the start of `selection`.
+    pub(crate) fn holding(&self, selection: Selection) -> Subject {
+        let holds = |range: &&DocumentPart| {
+            let wanted =
+                if range.kind.unit() == Unit::Lines { selection.lines } else { selection.pages };
+            range
+                .reach
+                .is_none_or(|reach| wanted.is_some_and(|wanted| reach.contains(wanted.start)))
+        };
+        self.ranges
+            .iter()
+            .find(holds)
+            .map_or_else(|| self.subject.clone(), |range| self.as_range(range))
+    }
+
+    /// The subject, once for each different range of it that was attached.
+    pub(crate) fn every_range(&self) -> Vec<Subject> {
+        let mut ranges: Vec<_> = self.ranges.iter().collect();
+        ranges.sort_by_key(|range| range.reach.map(|reach| (reach.start, reach.end)));
+        ranges.dedup_by_key(|range| range.reach);
+        match ranges[..] {
+            [] => vec![self.subject.clone()],
+            [whole, ..] if whole.reach.is_none() => vec![self.as_range(whole)],
+            _ => ranges.into_iter().map(|range| self.as_range(range)).collect(),
+        }
+    }
+
+    fn as_range(&self, range: &DocumentPart) -> Subject {
+        let member = match &self.subject {
+            Subject::Attached { member, .. } => member.clone(),
+            Subject::File(_) => None,
+        };
+        Subject::Attached { part: Part::Document(range.clone()), member }
+    }
+
+    fn among(in_reach: &InReach, context: &Context, name: &str) -> Result<Self, Report> {
+        let InReach { from_user, from_tools } = in_reach;
         let (first_step, member) = match name.split_once('/') {
             Some((first_step, member)) => (first_step, Some(member.to_owned())),
             None => (name, None),
         };
         if let Some(part) =
-            from_user.iter().chain(&from_tools).find_map(|part| by_id(part, first_step))
+            from_user.iter().chain(from_tools).find_map(|part| by_id(part, first_step))
         {
             let subject = Subject::Attached { part, member };
-            return Ok(Self { subject, is_by_name: false, namesakes: Vec::new() });
+            return Ok(Self {
+                subject,
+                is_by_name: false,
+                namesakes: Vec::new(),
+                ranges: Vec::new(),
+            });
         }
         if name.starts_with("sha256:") {
             let message = format!("there is no attachment {first_step}");
@@ -71,7 +123,7 @@ impl Named {
             }
             Err(_) => match matches.first() {
                 Some(&part) => Subject::Attached { part: part.clone(), member: None },
-                None => member_of_attachment(&from_user, name).unwrap_or_else(|| in_project(path)),
+                None => member_of_attachment(from_user, name).unwrap_or_else(|| in_project(path)),
             },
         };
         let chosen = if let Subject::Attached { part, .. } = &subject { part.id() } else { None };
@@ -81,7 +133,12 @@ impl Named {
                 namesakes.push(id);
             }
         }
-        Ok(Self { is_by_name: matches!(subject, Subject::Attached { .. }), subject, namesakes })
+        Ok(Self {
+            is_by_name: matches!(subject, Subject::Attached { .. }),
+            subject,
+            namesakes,
+            ranges: Vec::new(),
+        })
     }
 
     /// What the model should know of how its name was understood.

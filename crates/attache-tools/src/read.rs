@@ -74,7 +74,8 @@ fn read(context: &Context, arguments: ReadArguments) -> ToolResult {
     let named = Named::find(context, &arguments.path)?;
     let mut notes = named.remarks();
     let reader = context.reader(arguments.pictures.unwrap_or_default());
-    let Reading { content, next } = reader.view(named.subject, arguments.selection()?)?;
+    let selection = arguments.selection()?;
+    let Reading { content, next } = reader.view(named.holding(selection), selection)?;
 
     let mut output = ToolOutput::from(content);
     let noun = match output.parts.first_mut() {

@@ -1,14 +1,20 @@
 //! Finds the lines that match a pattern, and says where each is in the terms that reading takes.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use attache_model::document::{MAX_MEMBERS, MAX_UNPACKED_BYTES};
 use attache_model::{Code, Explain, Remedy, Selection, Span, Unit, printable};
+use encoding_rs::Encoding;
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
+use grep_searcher::{Searcher, SearcherBuilder, sinks};
 
+const MAX_NOTES: usize = 10;
+/// A file with a NUL this near its start is binary.
+const BINARY_SNIFF_BYTES: u64 = 8 << 10;
 const MAX_EXCERPT_BYTES: usize = 240;
 /// How much of a long line is shown before its match.
 const LEAD_BYTES: usize = 80;
@@ -17,7 +23,11 @@ const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// A regular expression that matches within one line.
 #[derive(Debug, Clone)]
-pub struct Pattern(RegexMatcher);
+pub struct Pattern {
+    matcher: RegexMatcher,
+    /// Also matches an escape, since a colour code may stand in the middle of a match.
+    in_raw_text: RegexMatcher,
+}
 
 /// A pattern that is not a regular expression.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -41,20 +51,32 @@ impl Pattern {
     pub fn new(pattern: &str) -> Result<Self, InvalidPattern> {
         let mut builder = RegexMatcherBuilder::new();
         // `crlf` also changes the line terminator, which must be the searcher's.
-        let matcher =
-            builder.multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(pattern);
-        matcher.map(Self).map_err(|error| InvalidPattern(error.to_string()))
+        builder.multi_line(true).crlf(true).line_terminator(Some(b'\n'));
+        let invalid = |error: grep_regex::Error| InvalidPattern(error.to_string());
+        Ok(Self {
+            matcher: builder.build(pattern).map_err(invalid)?,
+            in_raw_text: builder.build_many(&[pattern, r"\x1b"]).map_err(invalid)?,
+        })
     }
 
-    /// Whether the bytes of a text file hold a match. It is a quick way to pass over most files.
-    pub fn occurs_in(&self, file: &Path) -> bool {
-        let mut occurs = false;
-        let stop_at_first = sinks::Bytes(|_, _| {
-            occurs = true;
-            Ok(false)
-        });
-        let searched = searcher(BinaryDetection::quit(0)).search_path(&self.0, file, stop_at_first);
-        searched.is_ok() && occurs
+    /// Whether a file is text that may hold a match. It is a quick way to pass over most files.
+    pub fn may_occur_in(&self, path: &Path) -> bool {
+        let search = || {
+            let mut file = File::open(path)?;
+            let mut start = Vec::new();
+            file.by_ref().take(BINARY_SNIFF_BYTES).read_to_end(&mut start)?;
+            let mut occurs = false;
+            if !start.contains(&0) || Encoding::for_bom(&start).is_some() {
+                let stop_at_first = sinks::Bytes(|_, _| {
+                    occurs = true;
+                    Ok(false)
+                });
+                searcher().search_reader(&self.in_raw_text, start.chain(file), stop_at_first)?;
+            }
+            io::Result::Ok(occurs)
+        };
+        // The reader will say what is wrong with it.
+        search().unwrap_or(true)
     }
 }
 
@@ -102,8 +124,13 @@ pub struct Found {
 pub(super) struct Search<'a> {
     pub pattern: &'a Pattern,
     pub within: Selection,
-    pub limit: usize,
     pub found: Found,
+    /// The files inside containers that were not searched.
+    pub passed_over: usize,
+    limit: usize,
+    /// Containers inside containers share the limits of one.
+    members_left: usize,
+    bytes_left: u64,
 }
 
 /// Where a text stands in its file.
@@ -113,9 +140,48 @@ pub(super) struct Origin<'a> {
     pub first_line: usize,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub(super) fn new(pattern: &'a Pattern, within: Selection, limit: usize) -> Self {
+        Self {
+            pattern,
+            within,
+            found: Found::default(),
+            passed_over: 0,
+            limit,
+            members_left: MAX_MEMBERS,
+            bytes_left: MAX_UNPACKED_BYTES,
+        }
+    }
+
+    /// Counts a member of this length against the limits, unless it would pass them.
+    pub(super) fn may_unpack(&mut self, bytes: u64) -> bool {
+        let fits = self.members_left > 0 && bytes <= self.bytes_left;
+        if fits {
+            self.members_left -= 1;
+            self.bytes_left -= bytes;
+        }
+        fits
+    }
+
+    pub(super) fn note(&mut self, note: String) {
+        if self.found.notes.len() < MAX_NOTES {
+            self.found.notes.push(note);
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Found {
+        let count = self.passed_over;
+        if count > 0 {
+            self.found.notes.push(format!(
+                "{count} of the files inside were not searched: they are not text, are denied, or \
+                 lie past the limit of {MAX_MEMBERS} files and 1 GiB."
+            ));
+        }
+        self.found
+    }
+
     pub(super) fn through(&mut self, text: impl Read, origin: &Origin<'_>) -> io::Result<()> {
-        let Self { pattern: Pattern(matcher), within, limit, found } = self;
+        let Self { pattern: Pattern { matcher, .. }, within, limit, found, .. } = self;
         let lines = within.lines.unwrap_or(Span::ALL);
         let sink = sinks::Lossy(|number, line: &str| {
             let number = origin.first_line.saturating_add(number as usize - 1);
@@ -135,12 +201,12 @@ impl Search<'_> {
             }
             Ok(!found.has_more)
         });
-        searcher(BinaryDetection::none()).search_reader(matcher, text, sink)
+        searcher().search_reader(matcher, text, sink)
     }
 }
 
-fn searcher(binary: BinaryDetection) -> Searcher {
-    SearcherBuilder::new().binary_detection(binary).heap_limit(Some(MAX_LINE_BYTES)).build()
+fn searcher() -> Searcher {
+    SearcherBuilder::new().heap_limit(Some(MAX_LINE_BYTES)).build()
 }
 
 /// The part of a line around its first match, and the column at which that starts.

@@ -106,3 +106,14 @@ async fn a_search_cannot_spell_out_a_secret() {
         assert_eq!(guess, "Nothing found.");
     }
 }
+
+#[tokio::test]
+async fn a_log_with_colours_or_a_run_of_nuls_is_searched_and_read() {
+    let crashed = format!("{}\0\0\0FAILED here\n", "fine\n".repeat(3000));
+    let files: &[(_, &[u8])] =
+        &[("a.log", b"\x1b[31mFAILED\x1b[0m here\n"), ("b.log", crashed.as_bytes())];
+    let found = text(&call(files, "grep", json!({ "pattern": "FAILED here" })).await);
+    assert_eq!(found, "a.log:1: FAILED here\nb.log:3001: \u{FFFD}FAILED here");
+    let page = text(&call(files, "read", json!({ "path": "b.log", "offset": 3001 })).await);
+    assert!(page.contains("3001: \u{FFFD}FAILED here"), "{page}");
+}

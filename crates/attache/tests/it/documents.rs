@@ -235,3 +235,30 @@ fn keys_are_masked_unless_the_user_says_otherwise() {
     sandbox.write("attache.json", r#"{"attachment": {"mask_secrets": true}}"#);
     assert!(!is_sent(&[]));
 }
+
+#[test]
+fn each_range_that_was_attached_is_in_reach_and_nothing_between_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../a.pdf", report(5, 0));
+    sandbox.provider.script([
+        Answer::call("read", json!({ "path": "a.pdf", "pages": "1" })),
+        Answer::call("grep", json!({ "path": "a.pdf", "pattern": "leaf" })),
+    ]);
+    sandbox.run(&["run", "Go", "-f", "../a.pdf:1", "-f", "../a.pdf:4"]).ok();
+    let text = sandbox.provider.take_last().text;
+    assert!(!text.contains("error[") && !text.contains("leaf 3"), "{text}");
+    assert!(
+        text.contains("a.pdf:page 1, line 1") && text.contains("a.pdf:page 4, line 1"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_search_of_the_project_names_the_attachments_that_it_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "*.log");
+    sandbox.write("build.log", log(5000, 2500));
+    sandbox.provider.script([Answer::call("grep", json!({ "pattern": NEEDLE }))]);
+    sandbox.run(&["run", "Go", "-f", "build.log"]).ok();
+    assert!(sandbox.provider.take_last().text.contains("give one as the path: build.log"));
+}

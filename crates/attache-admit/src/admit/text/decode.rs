@@ -87,21 +87,30 @@ impl<R: Read> Decoder<R> {
             let (result, read, written) =
                 self.decoder.decode_to_str_without_replacement(rest, &mut room, self.has_ended);
             rest = &rest[read..];
-            self.push(&room[..written])?;
+            self.push_decoded(&room[..written]);
             match result {
                 DecoderResult::InputEmpty => return Ok(()),
                 DecoderResult::OutputFull => {}
-                DecoderResult::Malformed(..) => self.replace_stray()?,
+                DecoderResult::Malformed(..) => self.replace_stray(),
             }
         }
     }
 
-    fn push(&mut self, mut text: &str) -> Result<(), AdmitErrorKind> {
-        if text.is_empty() {
-            return Ok(());
+    /// A crash leaves a run of NULs in a log. Binary data was refused by its start.
+    fn push_decoded(&mut self, mut text: &str) {
+        while let Some(at) = memchr::memchr(0, text.as_bytes()) {
+            self.push(&text[..at]);
+            if !self.pending.text.ends_with(char::REPLACEMENT_CHARACTER) {
+                self.replace_stray();
+            }
+            text = text[at..].trim_start_matches('\0');
         }
-        if memchr::memchr(0, text.as_bytes()).is_some() {
-            return Err(AdmitErrorKind::UnknownBinary);
+        self.push(text);
+    }
+
+    fn push(&mut self, mut text: &str) {
+        if text.is_empty() {
+            return;
         }
         self.is_at_line_start = text.ends_with(['\r', '\n']);
         if mem::replace(&mut self.follows_carriage_return, text.ends_with('\r')) {
@@ -110,10 +119,9 @@ impl<R: Read> Decoder<R> {
         let text = unix_newlines(text);
         self.line += count_line_ends(text.as_bytes());
         self.pending.text += &text;
-        Ok(())
     }
 
-    fn replace_stray(&mut self) -> Result<(), AdmitErrorKind> {
+    fn replace_stray(&mut self) {
         if self.last_line_with_strays.replace(self.line) != Some(self.line) {
             self.lines_with_strays += 1;
         }
@@ -121,7 +129,7 @@ impl<R: Read> Decoder<R> {
         if self.pending.changes.last() != Some(&change) {
             self.pending.changes.push(change);
         }
-        self.push("\u{FFFD}")
+        self.push("\u{FFFD}");
     }
 
     fn split_off(&mut self, end: usize) -> Chunk {

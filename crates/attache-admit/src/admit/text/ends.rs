@@ -103,7 +103,7 @@ impl Ends {
         let Self { limits, first_line: first, first_line_bytes: length, start: mut chunk, .. } =
             self;
         if self.column > 0 && self.column >= length {
-            let range = format!("{}-", self.column + 1);
+            let range = format!("column {}", self.column + 1);
             return Err(AdmitErrorKind::InvalidRange { range, count: length, unit: "bytes" });
         }
         let whole = first_lines(&chunk.text, limits);
