@@ -208,13 +208,18 @@ impl Explain for AdmitError {
     }
 
     fn remedies(&self) -> Vec<Remedy> {
-        let mut all = self.own_remedies();
-        for remedy in self.others.iter().flat_map(Self::own_remedies) {
-            if !all.contains(&remedy) {
-                all.push(remedy);
-            }
+        if self.others.is_empty() {
+            return self.own_remedies();
         }
-        all
+        // Other remedies name their attachment already.
+        let naming_its_file = |refusal: &Self| {
+            let name = refusal.attachment.clone();
+            refusal.own_remedies().into_iter().map(move |remedy| match remedy {
+                Remedy::Advice { text } => Remedy::advice(format!("for {name}, {text}")),
+                remedy => remedy,
+            })
+        };
+        std::iter::once(self).chain(&self.others).flat_map(naming_its_file).collect()
     }
 }
 
@@ -275,6 +280,9 @@ impl AdmitError {
                 advice("get the real image; to attach text, give it a name that says so")
             }
             NeedsConversion(_) => vec![Remedy::Convert { attachment }],
+            KnownBinary {
+                extension: "gz" | "bz2" | "xz" | "zst" | "tar" | "7z" | "rar", ..
+            } => advice("unpack it first; of archives, only ZIP is opened"),
             KnownBinary { .. } => advice("convert it to text, PNG or JPEG first"),
             UnknownBinary => vec![
                 Remedy::advice("if it is text, save it as UTF-8"),

@@ -21,7 +21,7 @@ fn word(remedy: &Remedy) -> String {
             format!("attach a range of {unit}, such as {}", quoted(&format!("{attachment}:{first}-{last}")))
         }
         Remedy::NameEncoding { .. } => {
-            "name its encoding, as with --encoding windows-1252".to_owned()
+            "name its encoding, as with --encoding windows-1252 or --encoding utf-16le".to_owned()
         }
         Remedy::KeepEnd { .. } => "keep its end with --tail".to_owned(),
         Remedy::AllowDenied { .. } => "pass --allow-denied".to_owned(),

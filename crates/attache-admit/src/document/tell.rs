@@ -37,7 +37,7 @@ pub(super) fn omissions(
         }
     }
     let mut pictures = Places::default();
-    drawn.left_out.iter().for_each(|(place, absence)| pictures.add(why(absence, unit), *place));
+    drawn.left_out.iter().for_each(|(place, absence)| pictures.add(why(absence), *place));
 
     // The one section of a document that flows has no number worth giving.
     let in_sections = Some(unit).filter(|unit| *unit != Unit::Lines);
@@ -74,17 +74,17 @@ pub(crate) fn summary(DocumentPart { name, kind, view, .. }: &DocumentPart) -> N
     }
 }
 
-fn why(absence: &Absence, unit: Unit) -> String {
+fn why(absence: &Absence) -> String {
     match absence {
         Absence::TextAlone { is_scan: true } => {
-            "there is only a picture with no text, and pictures were not asked for".to_owned()
+            "a picture is left out, since only text was asked for, and there is no text".to_owned()
         }
         Absence::TextAlone { is_scan: false } => {
             "a picture is left out, since only text was asked for".to_owned()
         }
         Absence::OverLimit(limit) => {
             format!(
-                "a picture is left out, since one view holds {limit}; choose those {unit} to see it"
+                "a picture is left out, since one view holds {limit}; a view that starts there shows it"
             )
         }
         Absence::HoldsSecret => "the picture is left out, since it would show a secret".to_owned(),

@@ -1,5 +1,7 @@
 //! The commands that go on from this one, ready to be pasted into a shell.
 
+use std::path::Path;
+
 use attache_content::Selection;
 use clap::ValueEnum;
 
@@ -44,5 +46,6 @@ fn command(args: &ReadArgs, member: &str, selection: Selection, more: Vec<String
     words.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
 
     let words: Vec<_> = words.iter().map(|word| quoted(word)).collect();
-    format!("attache read {}", words.join(" "))
+    let pipe = if args.file == Path::new("-") { "pipe it again into " } else { "" };
+    format!("{pipe}attache read {}", words.join(" "))
 }
