@@ -21,19 +21,14 @@ pub(super) fn header_end(text: &[u8], label: usize) -> Option<usize> {
 pub(super) fn before_footer(text: &str, footer: usize) -> Vec<Secret> {
     let mut lines = Vec::new();
     let mut end = footer;
-    let mut gap = 0;
     for word in text[..footer].rsplit([' ', '\n', '\r']) {
-        if gap > MAX_GAP || word.contains("-----") {
-            break;
-        }
         let is_base64 =
             base64_length(word.as_bytes()) == word.len() && looks_random(word.as_bytes());
-        let is_last_line = lines.is_empty() && text[end..footer].trim().is_empty();
-        if is_base64 && (word.len() >= MIN_LINE || is_last_line) {
+        // The last line of a key may be short.
+        if is_base64 && (word.len() >= MIN_LINE || lines.is_empty()) {
             lines.push(Secret { range: end - word.len()..end, kind: Kind::RestOfPrivateKey });
-            gap = 0;
-        } else {
-            gap += word.len() + 1;
+        } else if !word.is_empty() {
+            break;
         }
         end = end.saturating_sub(word.len() + 1);
     }
