@@ -11,8 +11,10 @@ mod objects;
 mod outline;
 mod picture;
 mod recorder;
+mod redactions;
 mod scene;
 mod spans;
+mod strikes;
 mod visibility;
 
 use std::ops::RangeInclusive;
@@ -28,6 +30,7 @@ use rayon::prelude::*;
 
 use self::annotations::Annotations;
 use self::objects::Layers;
+use self::picture::Picture;
 
 /// Few enough that the caller can show progress.
 const MAX_PAGES_PER_READ: usize = 64;
@@ -66,11 +69,22 @@ impl PdfDocument {
         page.ok_or_else(|| ParseError::failed(format!("it has no page {number}")))
     }
 
+    fn wipe_hidden_text<'a>(
+        &self,
+        page: &'a Page<'a>,
+        annotations: &Annotations<'_>,
+        picture: &mut Picture,
+    ) {
+        let scene = recorder::record(page, &InterpreterCache::new(), &self.layers, annotations);
+        let sight = visibility::judge(&scene, || picture::render(page, annotations));
+        visibility::wipe_traces(&scene, &sight, picture);
+    }
+
     fn section<'a>(&self, page: &'a Page<'a>, cache: &InterpreterCache<'a>) -> Section {
         let annotations = Annotations::of(page, &self.layers);
         let scene = recorder::record(page, cache, &self.layers, &annotations);
         let sight = visibility::judge(&scene, || picture::render(page, &annotations));
-        let spans = spans::join(&scene, &sight.shown);
+        let spans = spans::join(&scene, &redactions::marked(&scene, &sight));
         let layout = layout::arrange(&spans, &scene);
         let notes = annotations.notes(&scene, &sight);
 
@@ -139,7 +153,10 @@ impl Document for PdfDocument {
     fn draw(&mut self, figures: &[FigureId]) -> Vec<Result<Vec<u8>, ParseError>> {
         let draw = |figure: &FigureId| {
             let page = self.page(figure.section)?;
-            picture::render(page, &Annotations::of(page, &self.layers)).encode()
+            let annotations = Annotations::of(page, &self.layers);
+            let mut picture = picture::render(page, &annotations);
+            self.wipe_hidden_text(page, &annotations, &mut picture);
+            picture.encode()
         };
         figures.par_iter().map(draw).collect()
     }

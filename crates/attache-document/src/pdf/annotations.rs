@@ -4,7 +4,7 @@ use attache_model::document::{Hidden, HiddenKind};
 use hayro::hayro_interpret::{RectExt, TransformExt};
 use hayro::hayro_syntax::object::{self, Array, Dict, Name, Object};
 use hayro::hayro_syntax::page::Page;
-use hayro::kurbo::{Affine, Point, Rect};
+use hayro::kurbo::{Affine, Line, Point, Rect};
 
 use super::objects::{Layers, words};
 use super::scene::{Rgb, Scene};
@@ -64,6 +64,13 @@ impl<'a> Annotations<'a> {
         }
         all.blanks = all.switched_off.iter().filter_map(|&off| overlap(off, &drawn)).collect();
         all
+    }
+
+    /// The lines that strike words out, which the renderer draws only if they have an appearance.
+    pub(super) fn strikes(&self) -> impl Iterator<Item = Line> {
+        let struck = self.shown.iter().filter(|annotation| &*annotation.kind == b"StrikeOut");
+        let parts = struck.flat_map(|annotation| &annotation.parts);
+        parts.map(|part| Line::new((part.x0, part.center().y), (part.x1, part.center().y)))
     }
 
     /// Lists of the form's values and of the comments, without their authors.

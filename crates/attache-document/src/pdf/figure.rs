@@ -18,6 +18,8 @@ const MAX_BULLETS: usize = 80;
 const MIN_BARS: usize = 3;
 /// In points.
 const MIN_BAR_WIDTH: f64 = 4.0;
+/// As a share of the size of its label.
+const MIN_TICK_BOX: f64 = 0.55;
 const MIN_FORMULA_SIGNS: usize = 4;
 
 pub(super) fn is_needed(scene: &Scene, shown: &[&Glyph], spans: &Spans) -> bool {
@@ -28,6 +30,7 @@ pub(super) fn is_needed(scene: &Scene, shown: &[&Glyph], spans: &Spans) -> bool 
         || has_image(scene)
         || has_drawing(scene, shown)
         || has_bars(scene, shown)
+        || has_tick_box(scene, shown)
         || has_formula(spans)
 }
 
@@ -69,6 +72,17 @@ fn has_bars(scene: &Scene, shown: &[&Glyph]) -> bool {
             && !holds_text(area, shown)
     });
     bars.take(MIN_BARS).count() == MIN_BARS
+}
+
+/// An empty square or circle as large as the letters beside it is a tick box or a radio button.
+fn has_tick_box(scene: &Scene, shown: &[&Glyph]) -> bool {
+    scene.small_squares.iter().take(MAX_BULLETS).any(|&area| {
+        let is_label = |glyph: &&Glyph| {
+            area.inflate(2.0 * glyph.size(), 0.0).contains(glyph.centre())
+                && area.height() > MIN_TICK_BOX * glyph.size()
+        };
+        shown.iter().any(is_label) && !holds_text(area, shown)
+    })
 }
 
 fn holds_text(area: Rect, shown: &[&Glyph]) -> bool {

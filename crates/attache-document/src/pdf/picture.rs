@@ -126,6 +126,19 @@ impl Picture {
         }
     }
 
+    /// Gives `colour` to the pixels of an area that are within `tolerance` of it in every channel.
+    pub(super) fn flatten(&mut self, colour: Rgb, tolerance: f32, area: Rect) {
+        let flat = colour.map(|channel| (channel * 255.0).round() as u8);
+        let most = (tolerance * 255.0).ceil() as u8;
+        for row in self.rows(area) {
+            for pixel in &mut self.pixels[row] {
+                if pixel.iter().zip(flat).all(|(has, wanted)| has.abs_diff(wanted) <= most) {
+                    *pixel = flat;
+                }
+            }
+        }
+    }
+
     /// The widest range of any channel in an area of the page, from 0 to 1.
     pub(super) fn contrast_in(&self, area: Rect) -> f32 {
         let mut lowest = [u8::MAX; 3];

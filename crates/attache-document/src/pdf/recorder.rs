@@ -1,6 +1,7 @@
 //! Interprets a page into a [`Scene`].
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -19,6 +20,7 @@ use hayro::kurbo::{self, Affine, BezPath, Line, PathSeg, Rect, Shape, Stroke, St
 use super::annotations::Annotations;
 use super::objects::Layers;
 use super::scene::{Blend, Font, Glyph, Ink, Mark, Mask, Region, Scene};
+use super::strikes;
 
 /// Glyphs are measured in thousandths of their size.
 const EM: f64 = 1000.0;
@@ -26,6 +28,8 @@ const EM: f64 = 1000.0;
 const BROAD_STROKE: f64 = 2.5;
 /// In points, how far a line may stray and still be level, or a curve's outline from the truth.
 const TOLERANCE: f64 = 0.3;
+/// In points, the side of what may be a tick box or a radio button.
+const SMALL_SQUARE: Range<f64> = 6.0..20.0;
 
 pub(super) fn record<'a>(
     page: &Page<'a>,
@@ -42,6 +46,7 @@ pub(super) fn record<'a>(
         outer_clips: Vec::new(),
         groups: Vec::new(),
         font_indices: HashMap::new(),
+        lone_lines: Vec::new(),
     };
     let has_unreadable_font = Arc::new(AtomicBool::new(false));
     let mut first_annotation_mark = 0;
@@ -81,6 +86,7 @@ pub(super) fn record<'a>(
             glyph.ink.alpha = 0.0;
         }
     }
+    strikes::mark(&mut scene.glyphs, annotations.strikes().chain(recorder.lone_lines));
     scene
 }
 
@@ -92,6 +98,8 @@ struct Recorder<'l> {
     /// The opacity and blending of each open transparency group.
     groups: Vec<(f32, Blend)>,
     font_indices: HashMap<Option<u128>, usize>,
+    /// The level lines in view that are no part of a frame or a grid, and so may strike words out.
+    lone_lines: Vec<Line>,
 }
 
 impl Recorder<'_> {
@@ -134,12 +142,26 @@ impl Recorder<'_> {
         if !bounds.overlaps(self.clip.bounds) {
             return;
         }
+        let size = bounds.size();
+        if SMALL_SQUARE.contains(&size.max_side()) && size.min_side() > 0.85 * size.max_side() {
+            self.scene.small_squares.push(bounds);
+        }
         if !path.segments().all(is_straight) {
             self.scene.drawings.push(bounds.intersect(self.clip.bounds));
         } else if is_filled && path.segments().count() <= 5 {
             self.add_rule_if_thin(bounds);
         } else {
-            self.scene.rules.extend(path.segments().filter_map(|segment| segment.as_line()));
+            let lines = || path.segments().filter_map(|segment| segment.as_line());
+            self.scene.rules.extend(lines());
+            if lines().all(|line| line.bounding_box().height() < BROAD_STROKE) {
+                lines().for_each(|line| self.add_lone_line(line));
+            }
+        }
+    }
+
+    fn add_lone_line(&mut self, line: Line) {
+        if self.clip.contains(line.midpoint()) {
+            self.lone_lines.push(line);
         }
     }
 
@@ -147,7 +169,9 @@ impl Recorder<'_> {
     fn add_rule_if_thin(&mut self, area: Rect) {
         let centre = area.center();
         if area.height() < BROAD_STROKE.min(area.width()) {
-            self.scene.rules.push(Line::new((area.x0, centre.y), (area.x1, centre.y)));
+            let line = Line::new((area.x0, centre.y), (area.x1, centre.y));
+            self.scene.rules.push(line);
+            self.add_lone_line(line);
         } else if area.width() < BROAD_STROKE {
             self.scene.rules.push(Line::new((centre.x, area.y0), (centre.x, area.y1)));
         }
@@ -179,6 +203,10 @@ impl Recorder<'_> {
 impl<'a> Device<'a> for Recorder<'_> {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
         let Some(first) = run.glyphs().first() else { return };
+        if is_cipher(run) {
+            self.scene.has_lost_font = true;
+            return;
+        }
         let font = self.font_index(first);
         let mut ink = self.ink(&props);
         if matches!(mode, DrawMode::Invisible) {
@@ -200,6 +228,7 @@ impl<'a> Device<'a> for Recorder<'_> {
                 ink,
                 marks_below: self.scene.marks.len(),
                 is_clipped: false,
+                is_struck: false,
                 lacks_shape: false,
             };
             if matches!(**drawn, font::Glyph::Type3(_)) && glyph.to_page.determinant() > 0.0 {
@@ -329,6 +358,18 @@ fn lacks_shape(glyph: &OutlineGlyph, letter: char) -> bool {
     letter.is_alphanumeric()
         && (glyph.glyph_id() == font::GlyphId::NOTDEF
             || letter > END_OF_LATIN && glyph.outline().is_empty())
+}
+
+/// The font that replaces a lost one reads each two-byte code as a control code and a wrong letter.
+fn is_cipher(run: &GlyphRun<'_, '_>) -> bool {
+    let is_high_byte = |glyph: &font::Glyph<'_>| {
+        let font::Glyph::Outline(outline) = glyph else { return false };
+        outline.char_code() < u32::from(b' ')
+            && outline.glyph_id() == font::GlyphId::NOTDEF
+            && outline.as_unicode().is_none()
+    };
+    let (pairs, rest) = run.glyphs().as_chunks::<2>();
+    rest.is_empty() && pairs.iter().all(|[high, _]| is_high_byte(high))
 }
 
 fn blend_of(mode: BlendMode, mask: Option<&SoftMask<'_>>) -> Blend {

@@ -21,7 +21,8 @@ pub(super) struct Scene {
     pub marks: Vec<Mark>,
     /// Level and upright strokes.
     pub rules: Vec<Line>,
-
+    /// The bounds of each shape that is as wide as it is high, and about as large as a letter.
+    pub small_squares: Vec<Rect>,
     /// The bounds of each shape that has curves or slopes.
     pub drawings: Vec<Rect>,
     /// The index of the first glyph that an annotation draws.
@@ -29,6 +30,8 @@ pub(super) struct Scene {
     /// How many stretches of content lie in layers that are off.
     pub hidden_layers: usize,
     pub has_unreadable_font: bool,
+    /// Whether some text is left out because its codes mean nothing without their font.
+    pub has_lost_font: bool,
 }
 
 impl Scene {
@@ -36,9 +39,17 @@ impl Scene {
         self.marks.iter().filter(|mark| mark.is_image).map(|mark| mark.region.bounds)
     }
 
+    /// Where one of its own glyphs is in [`Self::glyphs`].
+    pub(super) fn index_of(&self, glyph: &Glyph) -> usize {
+        self.glyphs.element_offset(glyph).unwrap_or(self.glyphs.len())
+    }
+
+    /// Whether a rule cuts across the way from one point to the other.
     pub(super) fn has_rule_between(&self, from: Point, to: Point) -> bool {
         let path = Rect::from_points(from, to);
-        self.rules_in_text().any(|rule| Rect::from_points(rule.p0, rule.p1).overlaps(path))
+        let is_level = |area: Rect| area.width() > area.height();
+        let mut rules = self.rules_in_text().map(|rule| Rect::from_points(rule.p0, rule.p1));
+        rules.any(|rule| rule.overlaps(path) && is_level(rule) != is_level(path))
     }
 
     /// TeX draws an underscore as a short rule on the baseline.
@@ -57,13 +68,15 @@ impl Scene {
     /// What a viewer would show of these glyphs, and the text or the picture lacks.
     pub(super) fn gaps(&self, shown: &[&Glyph]) -> Vec<String> {
         let mut gaps = Vec::new();
-        if self.has_unreadable_font {
+        if self.has_lost_font {
+            gaps.push("a font is lost, so its text cannot be read, even in the picture");
+        } else if self.has_unreadable_font {
             gaps.push("a font could not be read, so its text may be missing or wrong");
         }
         if shown.iter().any(|glyph| glyph.lacks_shape) {
             gaps.push("a font is not in the file, so the page's picture lacks some of the text");
         }
-        if has_unnamed_letters(shown) {
+        if has_unnamed_letters(shown) && !self.has_unreadable_font {
             gaps.push(
                 "a font does not name its letters, so some text is only in the page's picture",
             );
@@ -89,6 +102,7 @@ pub(super) struct Glyph {
     /// How many of [`Scene::marks`] were drawn before it.
     pub marks_below: usize,
     pub is_clipped: bool,
+    pub is_struck: bool,
     /// Whether the font at hand has nothing to draw for it.
     pub lacks_shape: bool,
 }

@@ -6,10 +6,13 @@ use hayro::kurbo::{Affine, Point, Rect, Vec2};
 
 use super::letters::{self, Piece, combining_form, is_right_to_left};
 use super::scene::{Glyph, Scene};
+use super::strikes;
 
 // Distances are shares of the font's size.
 pub(super) const WORD_GAP: f64 = 0.14;
-/// A wider gap may have a table's rule in it.
+/// A wider gap with no space in it may have a table's rule in it.
+const MIN_RULED_GAP: f64 = 0.05;
+/// Beside a wider gap, a rule parts two cells even if their letters touch it.
 const MIN_CELL_GAP: f64 = 0.4;
 /// A wider gap may part two cells or columns.
 const MAX_GAP: f64 = 0.8;
@@ -196,7 +199,14 @@ impl<'g> Run<'g> {
         if is_overprint && rise.abs() < MAX_BASELINE_STEP {
             return true;
         }
-        let is_parted = gap > MIN_CELL_GAP && scene.has_rule_between(last.centre(), glyph.centre());
+        let is_parted = if gap > MIN_CELL_GAP {
+            scene.has_rule_between(last.centre(), glyph.centre())
+        } else {
+            let edge = last.centre() + (last.end() - last.origin()) / 2.0;
+            !has_space
+                && gap > MIN_RULED_GAP
+                && scene.has_rule_between(edge, edge + along * gap * size)
+        };
         if gap < -MAX_OVERLAP || is_parted || direction(glyph).dot(along) < 0.9 {
             return false;
         }
@@ -264,7 +274,7 @@ impl<'g> Run<'g> {
             is_ocr,
             has_script: self.has_script,
             ends_with_space: self.ends_with_space,
-            text: letters::spell(self.pieces),
+            text: letters::spell(strikes::with_tildes(self.pieces)),
         }
     }
 }

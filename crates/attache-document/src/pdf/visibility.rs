@@ -5,11 +5,13 @@
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::ops::Deref;
 
 use attache_model::document::{Hidden, HiddenKind};
 use hayro::kurbo::{Point, Rect};
 
 use super::picture::Picture;
+use super::redactions::{self, Redaction};
 use super::scene::{Glyph, Ink, Mark, Rgb, Scene};
 
 const PAPER: Rgb = [1.0; 3];
@@ -35,6 +37,7 @@ pub(super) struct Sight<'s> {
     pub shown: Vec<&'s Glyph>,
     /// Each hidden glyph's index in the scene.
     pub left_out: Vec<usize>,
+    pub redactions: Vec<Redaction>,
     pub hidden: Hidden,
 }
 
@@ -56,7 +59,8 @@ const INVISIBLE: Verdict = Verdict::Hidden(HiddenKind::InvisibleText);
 pub(super) fn judge(scene: &Scene, draw: impl FnOnce() -> Picture) -> Sight<'_> {
     let stack = Stack::of(scene);
     let mut verdicts: Vec<_> = scene.glyphs.iter().map(|glyph| stack.judge(glyph)).collect();
-    settle_by_picture(&scene.glyphs, &mut verdicts, draw);
+    let picture = LazyCell::new(draw);
+    settle_by_picture(&scene.glyphs, &mut verdicts, &picture);
 
     let judged = || scene.glyphs.iter().zip(verdicts.iter().copied());
     let shown = judged().filter(|&(_, verdict)| verdict == Verdict::Shown).map(|(glyph, _)| glyph);
@@ -81,7 +85,22 @@ pub(super) fn judge(scene: &Scene, draw: impl FnOnce() -> Picture) -> Sight<'_> 
         }
         previous = verdict;
     }
-    Sight { shown, left_out, hidden }
+    let stands_out = |mark| stack.stands_out(mark, &picture);
+    let redactions = redactions::find(scene, &shown, &left_out, stands_out);
+    Sight { shown, left_out, redactions, hidden }
+}
+
+/// Paints out what hidden glyphs leave in a picture: too faint to see, but not to be recovered.
+pub(super) fn wipe_traces(scene: &Scene, sight: &Sight<'_>, picture: &mut Picture) {
+    let stack = Stack::of(scene);
+    for glyph in sight.left_out.iter().map(|&index| &scene.glyphs[index]) {
+        if !glyph.is_ocr()
+            && let Some(ground) = stack.colour_at(glyph.centre(), scene.marks.len())
+        {
+            let reach = Rect::new(-0.2, -0.3, glyph.advance + 0.2, 1.0);
+            picture.flatten(ground, MIN_CONTRAST, glyph.to_page.transform_rect_bbox(reach));
+        }
+    }
 }
 
 /// A page's marks, by where they lie.
@@ -119,6 +138,25 @@ impl<'s> Stack<'s> {
             let mark = &self.scene.marks[index];
             Some((index, mark, mark.ink_at(point)?))
         })
+    }
+
+    /// The colour that the first `count` marks leave at `point`, if it can be told without drawing.
+    fn colour_at(&self, point: Point, count: usize) -> Option<Rgb> {
+        let mut colour = Some(PAPER);
+        for (.., ink) in self.at(point).take_while(|&(index, ..)| index < count) {
+            colour = ink.over(colour);
+        }
+        colour
+    }
+
+    /// Whether the finished page differs from the ground of the mark at `index`, where that lies.
+    fn stands_out(&self, index: usize, picture: &impl Deref<Target = Picture>) -> bool {
+        let area = self.scene.marks[index].region.bounds;
+        let ground = self.colour_at(area.center(), index).unwrap_or(PAPER);
+        match self.colour_at(area.center(), self.scene.marks.len()) {
+            Some(colour) => difference(colour, ground) >= MIN_CONTRAST,
+            None => picture.share_of(ground, MIN_CONTRAST, area) < 0.5,
+        }
     }
 
     fn judge(&self, glyph: &Glyph) -> Verdict {
@@ -164,8 +202,7 @@ impl<'s> Stack<'s> {
             without = ink.over(without);
             with = ink.over(with);
         }
-        let channels = with?.into_iter().zip(without?);
-        Some(channels.map(|(with, without)| (with - without).abs()).fold(0.0, f32::max))
+        Some(difference(with?, without?))
     }
 
     /// Judges a glyph as the OCR of a scan, or gives `None` if no scan is at its place.
@@ -186,9 +223,17 @@ impl<'s> Stack<'s> {
     }
 }
 
+/// The most that two colours differ in any channel.
+fn difference(colour: Rgb, other: Rgb) -> f32 {
+    colour.into_iter().zip(other).map(|(one, other)| (one - other).abs()).fold(0.0, f32::max)
+}
+
 /// Leaves every verdict [`Verdict::Shown`] or [`Verdict::Hidden`].
-fn settle_by_picture(glyphs: &[Glyph], verdicts: &mut [Verdict], draw: impl FnOnce() -> Picture) {
-    let picture = LazyCell::new(draw);
+fn settle_by_picture(
+    glyphs: &[Glyph],
+    verdicts: &mut [Verdict],
+    picture: &impl Deref<Target = Picture>,
+) {
     let is_print = LazyCell::new(|| picture.is_mostly_one_shade());
     let mut under_scan = Vec::new();
     let mut start = 0;
@@ -209,7 +254,7 @@ fn settle_by_picture(glyphs: &[Glyph], verdicts: &mut [Verdict], draw: impl FnOn
             .any(|glyph| glyph.first_letter().is_alphanumeric() || glyph.letters.is_none())
         {
             is_seen = match verdict {
-                Verdict::Unsure => stands_out(word, &picture),
+                Verdict::Unsure => stands_out(word, picture),
                 _ => picture.contrast_in(core_of(word)) >= MIN_SCAN_CONTRAST && *is_print,
             };
         }

@@ -5,6 +5,7 @@ mod corpus;
 mod file;
 mod hidden;
 mod layout;
+mod meaning;
 mod pictures;
 mod words;
 

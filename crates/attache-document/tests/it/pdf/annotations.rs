@@ -77,7 +77,7 @@ fn an_annotation_that_is_off_uncovers_the_page_but_not_what_another_covers() {
 
     let both = with(&[shown, &off]);
     let page = both.first_page();
-    assert_eq!(page.text, "");
+    assert_eq!(page.text, "[redacted]");
     assert!(page.gaps[0].contains("picture is blank"), "{page:?}");
     assert_eq!(colour_at(&both.picture(), 50, 185), [255; 3]);
 }

@@ -11,7 +11,7 @@ fn secret() -> String {
 #[track_caller]
 fn assert_hides(content: &str, kind: HiddenKind) {
     let page = Pdf::of(&format!("q {content} Q {}", text(50, 100, "plain"))).first_page();
-    assert_eq!(page.text, "plain");
+    assert_eq!(page.text.trim_start_matches("[redacted]").trim(), "plain");
     assert_eq!(page.hidden.count(kind), 1, "{}", page.hidden);
 }
 
@@ -40,7 +40,7 @@ fn text_under_something_opaque_is_left_out() {
 #[test]
 fn only_the_covered_words_of_a_line_are_left_out() {
     let page = Pdf::of(&(text(50, 200, "Pay SECRET today") + "72 195 52 16 re f")).first_page();
-    assert_eq!(page.text, "Pay today");
+    assert_eq!(page.text, "Pay [redacted] today");
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn what_is_marked_for_redaction_is_in_neither_text_nor_picture() {
         );
         let pdf = Pdf::default().page(&secret(), &annotations);
         let page = pdf.first_page();
-        assert_eq!((page.text.as_str(), page.hidden.count(CoveredText)), ("", 1));
+        assert_eq!((page.text.as_str(), page.hidden.count(CoveredText)), ("[redacted]", 1));
         assert_eq!(colour_at(&pdf.picture(), 130, 203), [0; 3]);
     }
 }
