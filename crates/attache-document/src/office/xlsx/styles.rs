@@ -77,8 +77,11 @@ fn blends_in(
     let format = sheet.cell_formats.get(index as usize)?;
     let font = sheet.font_for(index).and_then(|font| resolve(font.color.as_ref()?));
     let font = font.or_else(|| *plain_fonts.get(format.font_index.unwrap_or(0) as usize)?)?;
-    let ground = match sheet.fill_for(index)?.solid_color() {
-        Some(fill) => resolve(fill)?,
+    let fill = sheet.fill_for(index)?;
+    let ground = match fill.solid_color() {
+        Some(colour) => resolve(colour)?,
+        // Black is the default, which some programs do not write.
+        None if fill.pattern_type.as_deref() == Some("solid") => ink::BLACK,
         // The first fill of every workbook is the empty one.
         None if format.fill_index == Some(0) => ink::WHITE,
         None => return None,

@@ -204,3 +204,13 @@ fn blacked_out_cells_are_left_out() {
     let file = one_row(cells).xml("xl/styles.xml", "styleSheet", styles);
     assert_eq!(last_line(file.link(MAIN, "styles", "styles", "xl/styles.xml")), "| 1 | 7 |");
 }
+
+#[test]
+fn a_solid_fill_with_no_colour_is_black() {
+    let styles = r#"<fonts><font><sz val="11"/></font></fonts>
+        <fills><fill><patternFill/></fill><fill><patternFill patternType="solid"/></fill></fills>
+        <cellXfs><xf numFmtId="0"/><xf numFmtId="0" fontId="0" fillId="1"/></cellXfs>"#;
+    let cells = r#"<c><v>7</v></c><c s="1"><v>666</v></c>"#;
+    let file = one_row(cells).xml("xl/styles.xml", "styleSheet", styles);
+    assert_eq!(last_line(file.link(MAIN, "styles", "styles", "xl/styles.xml")), "| 1 | 7 |");
+}
