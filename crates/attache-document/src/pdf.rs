@@ -164,6 +164,8 @@ impl Document for PdfDocument {
     fn draw_closer(&mut self, closeup: Closeup) -> Result<Option<Vec<u8>>, ParseError> {
         let page = self.page(closeup.figure.section)?;
         let annotations = Annotations::of(page, &self.layers);
-        picture::render_closer(page, &annotations, closeup).encode().map(Some)
+        let mut picture = picture::render_closer(page, &annotations, closeup);
+        self.wipe_hidden_text(page, &annotations, &mut picture);
+        picture.encode().map(Some)
     }
 }
