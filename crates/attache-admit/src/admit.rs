@@ -9,6 +9,7 @@ mod kind;
 mod listing;
 mod load;
 mod member;
+mod recording;
 mod text;
 
 use std::io;
@@ -194,13 +195,10 @@ impl Admitter {
             return self.admit_document(Arc::new(bytes), signature, details);
         }
         match kind {
-            Kind::Image(_) => {
-                let image = attache_image::normalize(&bytes, &self.rules.image)?;
-                Ok(Admitted::image(image, bytes.len() as u64, details))
-            }
+            Kind::Image(_) => self.admit_image(bytes, details),
             Kind::Text(start) if self.wants_image(&details) => Err(kind::not_an_image(&start)),
             Kind::Text(_) => self.admit_text(bytes.as_slice(), encoding, details),
-            Kind::Convertible(format) => self.convert(format, &bytes, details),
+            Kind::Convertible(format) => self.convert(format, bytes, details),
             Kind::Binary(AdmitErrorKind::UnknownBinary) if self.wants_image(&details) => {
                 Err(attache_image::ImageError::UnknownFormat.into())
             }

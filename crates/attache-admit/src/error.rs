@@ -6,7 +6,7 @@ use std::io;
 
 use attache_image::ImageError;
 use attache_model::document::{DocumentKind, ParseError};
-use attache_model::{Code, Explain, Remedy, Size, Span, Unit, displayable};
+use attache_model::{Code, Explain, Moment, Remedy, Size, Span, Unit, displayable};
 use attache_store::StoreError;
 
 use crate::convertible::ConvertibleFormat;
@@ -47,7 +47,7 @@ pub enum AdmitErrorKind {
     OriginalNotKept,
     #[error("it lies inside more than the limit of {limit} containers")]
     TooDeep { limit: usize },
-    #[error("it is a picture, with no text to search")]
+    #[error("it is a picture or a recording, with no text to search")]
     NoText,
     #[error("it has no picture there to zoom into")]
     NoPicture,
@@ -57,6 +57,14 @@ pub enum AdmitErrorKind {
     BoxOutside { size: Size },
     #[error("a picture of page {page} would show a secret that is masked in its text")]
     PageHoldsSecret { page: usize },
+    #[error("it is not a video or an animation, so it has no times")]
+    NoTimes,
+    #[error("it has no frames at {at} s")]
+    NoFrames { at: Moment },
+    #[error("it is a video, which has no lines or pages")]
+    RangeOfVideo,
+    #[error("it is audio with no picture, and sound is not sent")]
+    SoundOnly,
     #[error("no such file")]
     NotFound { near: Vec<String> },
     #[error("it cannot be read: {0}")]
@@ -182,6 +190,8 @@ impl Explain for AdmitError {
             NoText | NoPicture | SeveralPictures { .. } => Code::InvalidArguments,
             BoxOutside { .. } => Code::InvalidRange,
             PageHoldsSecret { .. } => Code::DeniedFile,
+            NoTimes | NoFrames { .. } | RangeOfVideo => Code::InvalidRange,
+            SoundOnly => Code::UnsupportedFormat,
             OriginalNotKept => Code::MissingObject,
             TooDeep { .. } => Code::DecodedTooLarge,
             NotFound { .. } => Code::NotFound,
@@ -237,6 +247,10 @@ impl AdmitError {
             NoPages { .. } => advice("choose lines of it instead"),
             OutOfReach { reach, unit } => advice(&format!("keep to {unit} {reach}")),
             OriginalNotKept => vec![Remedy::AttachAgain { attachment }],
+            NoTimes => advice("read it with no time"),
+            NoFrames { .. } => advice("choose a time within its length"),
+            RangeOfVideo => advice("leave the range out, or cut the video first"),
+            SoundOnly => advice("attach a transcript of it"),
             NoText => advice("read it, and look"),
             NoPicture => advice("read it instead"),
             SeveralPictures { .. } => {

@@ -1,11 +1,13 @@
 //! Runs another program within a time and an output limit, and leaves nothing of it behind.
 
 use std::io::{self, ErrorKind, Read};
+use std::panic::resume_unwind;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ChildStderr, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+use attache_model::document::Interrupt;
 use tempfile::TempDir;
 
 #[cfg(unix)]
@@ -61,6 +63,51 @@ pub fn run_helper(
         let _ = child.wait();
     }
     output
+}
+
+/// What was made of a helper's two pipes.
+pub(crate) struct StreamedOutput<Out, Err> {
+    /// `None` if its time ran out.
+    pub status: Option<ExitStatus>,
+    pub stdout: Out,
+    pub stderr: Err,
+}
+
+/// As [`run_helper`], but each pipe is handed to a reader as it fills, and what they made of them
+/// outlasts the `timeout`. An interruption is [`ErrorKind::Interrupted`].
+pub(crate) fn stream_helper<Out: Send, Err: Send>(
+    command: &mut Command,
+    timeout: Duration,
+    is_interrupted: &Interrupt,
+    read_stdout: impl FnOnce(ChildStdout) -> Out + Send,
+    read_stderr: impl FnOnce(ChildStderr) -> Err + Send,
+) -> io::Result<StreamedOutput<Out, Err>> {
+    let deadline = Instant::now() + timeout;
+    #[cfg(unix)]
+    let watchdog = Watchdog::over_processes(command)?;
+    let mut child =
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+    std::thread::scope(|scope| {
+        let stdout = scope.spawn(|| read_stdout(stdout));
+        let stderr = scope.spawn(|| read_stderr(stderr));
+        let status = loop {
+            match child.try_wait() {
+                Ok(None) if is_interrupted() => break Err(ErrorKind::Interrupted.into()),
+                Ok(None) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+                ended => break ended,
+            }
+        };
+        // The readers end once nothing is left that could write to them.
+        let _ = child.kill().and_then(|()| child.wait());
+        #[cfg(unix)]
+        drop(watchdog);
+        let stdout = stdout.join().unwrap_or_else(|panic| resume_unwind(panic));
+        let stderr = stderr.join().unwrap_or_else(|panic| resume_unwind(panic));
+        Ok(StreamedOutput { status: status?, stdout, stderr })
+    })
 }
 
 /// A folder for a helper's files, which only this user can enter. It is removed when it is

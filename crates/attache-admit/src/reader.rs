@@ -175,6 +175,9 @@ impl Reader {
 
     fn open_attached(&self, part: Part, member: Option<String>) -> Result<Opened, AdmitErrorKind> {
         match (part, member) {
+            (Part::Document(recording), None) if recording.kind == DocumentKind::Recording => {
+                Ok(Opened::Part(Part::Document(recording)))
+            }
             (Part::Document(text), None) if text.kind == DocumentKind::Text => {
                 Ok(Opened::StoredText(text))
             }
@@ -197,8 +200,18 @@ impl Reader {
         if is_plain && selection.pages.is_some_and(|pages| pages.start != 1) {
             return Err(AdmitErrorKind::NoPages { kind: DocumentKind::Text });
         }
-        let in_lines = Selection { pages: None, ..selection };
+        let in_lines = Selection { pages: None, at: None, ..selection };
         match opened {
+            Opened::Plain(details, Content::Bytes { bytes, .. })
+                if admitter.is_recording(&bytes) =>
+            {
+                Ok(page::reading(admitter.read_recording(&bytes, details, selection.at)?, None))
+            }
+            Opened::Part(Part::Document(recording)) => {
+                let content = admitter.reread_recording(&self.store, recording, selection.at)?;
+                Ok(page::reading(content, None))
+            }
+            _ if selection.at.is_some_and(|at| at.start > 0) => Err(AdmitErrorKind::NoTimes),
             Opened::Document(mut open) => {
                 open.part.original = None;
                 open.part.text = None;

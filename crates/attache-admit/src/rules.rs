@@ -15,6 +15,8 @@ use crate::source::Deny;
 pub struct Rules {
     /// How large an image may be, and how it is normalised.
     pub image: Policy,
+    /// The most frames of a video or an animation in one view. Default: 8.
+    pub max_frames: usize,
     /// How much text goes into a prompt.
     pub text: TextLimits,
     /// What becomes of text that is too long, unless [`Options::oversize`] chooses.
@@ -35,6 +37,7 @@ impl Default for Rules {
     fn default() -> Self {
         Self {
             image: Policy::default(),
+            max_frames: 8,
             text: TextLimits::default(),
             oversize: Oversize::default(),
             encoding: None,

@@ -1,5 +1,6 @@
 //! Opens a file as a header and a stream of rows, whatever its format.
 
+pub(crate) mod animation;
 pub(crate) mod bitmap;
 mod cut;
 mod gif;

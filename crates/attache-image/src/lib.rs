@@ -19,6 +19,7 @@ mod decode;
 mod derive;
 mod encode;
 mod error;
+pub mod frames;
 mod geometry;
 mod limits;
 mod master;

@@ -108,7 +108,7 @@ pub fn check_size(size: Size, policy: &Policy) -> Result<(), ImageError> {
     limits::check_source(&Header::plain(size, 3), policy)
 }
 
-fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {
+pub(crate) fn admit(source: Source<'_>, policy: &Policy) -> Result<Normalized, ImageError> {
     limits::check_source(&source.header, policy)?;
     let (completed, alpha) = (source.codec.completed(), AlphaWatch::default());
     let watched = alpha.over(source.header, completed.as_deref().unwrap_or(&*source.codec));

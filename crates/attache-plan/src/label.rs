@@ -3,6 +3,7 @@
 //! A `subject` is what the label calls the image, such as `Image #2: plan.png`.
 
 use attache_image::Size;
+use attache_model::document::DocumentKind;
 use attache_model::{
     AttachmentId, DocumentPart, MAX_DESCRIPTION_CHARS, NamedId, Part, Region, displayable,
 };
@@ -21,6 +22,7 @@ pub(crate) const NO_VISION: &str = "this model does not take images";
 
 // The notes that [`shown`] gives.
 pub(crate) const FLATTENED: &str = "transparency flattened onto a plain background";
+pub(crate) const FIRST_FRAME: &str = "an animation, of which only the first frame is shown";
 pub(crate) const CUT_SHORT: &str = "the file is cut short, so its last rows are grey";
 
 /// The subject for an image that has no name.
@@ -94,8 +96,11 @@ pub(crate) fn withheld(subject: &str, reason: &str) -> String {
 }
 
 /// The line after a document's view, for a model that has the tools to go further.
-pub(crate) fn way_to_the_rest(DocumentPart { id, view, .. }: &DocumentPart) -> String {
+pub(crate) fn way_to_the_rest(DocumentPart { id, kind, view, .. }: &DocumentPart) -> String {
     match view.next {
+        _ if *kind == DocumentKind::Recording => format!(
+            "\n[For more frames of a moment, read {id} with at in seconds, such as \"2-3.5\".]"
+        ),
         Some(next) => format!(
             "\n[There is more. With {id} as the path, grep searches all of it, and read goes on \
              with {next}.]"

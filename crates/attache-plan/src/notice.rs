@@ -44,6 +44,10 @@ pub(crate) fn withheld(images: &str) -> Notice {
     Notice::new(Code::ImageWithheld, format!("{images} unusable and replaced by labels"))
 }
 
+pub(crate) fn first_frame(images: &str) -> Notice {
+    Notice::new(Code::PicturesLeftOut, format!("{images} cut to the first frame"))
+}
+
 pub(crate) fn normalised(images: &str) -> Notice {
     Notice::new(Code::ImageNormalised, format!("{images} normalised"))
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use attache_admit::{Admitted, Pictures, Source, Subject};
+use attache_model::document::DocumentKind;
 use attache_model::{AttachmentId, Code, DocumentPart, Part, Report, Selection, Unit};
 
 use crate::context::{Context, InReach};
@@ -110,6 +111,10 @@ impl Named {
         let path = context.project_relative(name);
         let in_project = |path| Subject::File(Source::ProjectPath { path, lines: None }.into());
         let mut matches: Vec<_> = from_user.iter().filter(|part| part.has_name(name)).collect();
+        // An animation is an image and a recording of one name, and the recording has it all.
+        if matches.iter().any(|part| is_recording(part)) {
+            matches.retain(|part| !part.is_image());
+        }
         let subject = match project.resolve(&path) {
             Ok(real) => {
                 // An earlier copy of this very file is not another meaning of its name.
@@ -157,6 +162,10 @@ impl Named {
         let others: Vec<_> = self.namesakes.iter().map(ToString::to_string).collect();
         Some(format!("That name means {chosen}, but was also attached as {}", others.join(", ")))
     }
+}
+
+fn is_recording(part: &Part) -> bool {
+    part.as_document().is_some_and(|document| document.kind == DocumentKind::Recording)
 }
 
 /// The attachment, or the picture in a document's view, whose id begins with `digits`.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use attache_admit::{Pictures, Reading};
-use attache_model::{Part, Report, Selection, Span, TextKind};
+use attache_model::{Moment, Part, Report, Selection, Span, TextKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -20,7 +20,7 @@ pub struct Read;
 impl Tool for Read {
     const NAME: &'static str = "read";
     const DESCRIPTION: &'static str = "Reads a part of a text file or of a document (PDF, Office, \
-        notebook, mail, a.zip/member), lists a folder, or shows an image or an earlier attachment.";
+        notebook, mail, a.zip/member), lists a folder, or shows an image, a video or an earlier attachment.";
     type Arguments = ReadArguments;
 
     async fn run(&self, context: &Context, arguments: ReadArguments) -> ToolResult {
@@ -43,6 +43,9 @@ pub struct ReadArguments {
     pages: Option<Value>,
     /// The byte of the first line to start at, if that line is very long
     column: Option<usize>,
+    /// Seconds of a video or animation: "12-15.5" for more frames, or "12" for one
+    #[schemars(with = "Option<String>")]
+    at: Option<Value>,
     /// Which of a document's pictures to show. The default, auto, shows what text cannot replace
     #[schemars(with = "Option<String>", extend("enum" = ["auto", "all", "none"]))]
     pictures: Option<Pictures>,
@@ -54,7 +57,12 @@ impl ReadArguments {
         let end = self.limit.map(|limit| start.saturating_add(limit.max(1) - 1));
         let has_lines = self.offset.is_some() || self.limit.is_some();
         let lines = has_lines.then_some(Span { start, end });
-        Ok(Selection { pages: self.pages()?, lines, column: self.column, at: None })
+        Ok(Selection {
+            pages: self.pages()?,
+            lines,
+            column: self.column,
+            at: moment(self.at.as_ref())?,
+        })
     }
 
     /// Models also write a single page as a number, and no pages as an empty string.
@@ -68,6 +76,17 @@ impl ReadArguments {
             || invalid_arguments(format!("pages is {pages}, and not one range such as \"3-5\""));
         (!pages.is_empty()).then(|| Span::parse(&pages).ok_or_else(refuse)).transpose()
     }
+}
+
+/// Models also write an instant as a number, and no time as an empty string.
+pub(crate) fn moment(argument: Option<&Value>) -> Result<Option<Moment>, Report> {
+    let at = match argument {
+        None => return Ok(None),
+        Some(Value::String(at)) => at.trim().to_owned(),
+        Some(other) => other.to_string(),
+    };
+    let refuse = || invalid_arguments(format!("at is {at}, and not seconds such as \"12-15.5\""));
+    (!at.is_empty()).then(|| Moment::parse(&at).ok_or_else(refuse)).transpose()
 }
 
 fn read(context: &Context, arguments: ReadArguments) -> ToolResult {

@@ -21,7 +21,7 @@ impl Admitter {
     pub(super) fn convert(
         &self,
         format: ConvertibleFormat,
-        bytes: &[u8],
+        bytes: Vec<u8>,
         details: AttachmentDetails,
     ) -> Result<Admitted, AdmitErrorKind> {
         let is_transport = details.from_clipboard
@@ -33,12 +33,15 @@ impl Admitter {
             ConvertibleFormat::Pdf | ConvertibleFormat::Package => {
                 return Err(ConvertError::NoParser.into());
             }
+            ConvertibleFormat::Mp4 | ConvertibleFormat::Matroska => {
+                return self.admit_video(bytes, details);
+            }
             ConvertibleFormat::Heic | ConvertibleFormat::Avif => {
-                heif::convert(format, bytes, &self.rules, &self.interrupt)?
+                heif::convert(format, &bytes, &self.rules, &self.interrupt)?
             }
             ConvertibleFormat::Bmp | ConvertibleFormat::Tiff => (
-                attache_image::normalize_bitmap(bytes, &self.rules.image)?,
-                !is_transport && attache_image::has_further_pages(bytes),
+                attache_image::normalize_bitmap(&bytes, &self.rules.image)?,
+                !is_transport && attache_image::has_further_pages(&bytes),
             ),
         };
         let message = format!(
@@ -60,20 +63,20 @@ impl Admitter {
 }
 
 /// Where a converter runs, with a copy of the source.
-struct ConverterFolder {
+pub(super) struct ConverterFolder {
     folder: ScratchFolder,
     input: PathBuf,
 }
 
 impl ConverterFolder {
-    fn new(name: &str, bytes: &[u8]) -> Result<Self, ConvertError> {
+    pub(super) fn new(name: &str, bytes: &[u8]) -> Result<Self, ConvertError> {
         let folder = ScratchFolder::new().map_err(cannot_run)?;
         let input = folder.path().join(name);
         std::fs::write(&input, bytes).map_err(cannot_run)?;
         Ok(Self { folder, input })
     }
 
-    fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         self.folder.path()
     }
 
@@ -105,13 +108,13 @@ impl ConverterFolder {
 }
 
 /// The system's own messages are left out, since they may name this machine's paths.
-fn cannot_run(error: io::Error) -> ConvertError {
+pub(super) fn cannot_run(error: io::Error) -> ConvertError {
     match error.kind() {
         ErrorKind::Other => failed(error),
         kind => failed(kind),
     }
 }
 
-fn failed(reason: impl ToString) -> ConvertError {
+pub(super) fn failed(reason: impl ToString) -> ConvertError {
     ConvertError::Failed { reason: attache_model::displayable(&reason.to_string(), 255) }
 }

@@ -120,11 +120,15 @@ impl Admitter {
     }
 
     /// The part as an export holds it, with all its text in place of its file, and that text.
+    /// A recording has none, and keeps only the frames of its view.
     pub fn without_original(
         &self,
         store: &Arc<dyn ObjectStore>,
         part: &DocumentPart,
     ) -> Result<(DocumentPart, Vec<u8>), AdmitError> {
+        if part.kind == DocumentKind::Recording {
+            return Ok((DocumentPart { original: None, ..part.clone() }, Vec::new()));
+        }
         let open = self.reopen_document(store, part.clone());
         let json = open.and_then(|open| open.extraction.into_json(part.reach));
         let json = json.map_err(|reason| AdmitError::new(part.title(), reason))?;

@@ -60,7 +60,7 @@ impl Admitter {
         }
         let (details, content) = self.take_member(mail, index)?;
         let mut enclosure = self.interpret(details, content)?;
-        if let [Part::Image(image)] = &mut enclosure.parts[..] {
+        if let [Part::Image(image), ..] = &mut enclosure.parts[..] {
             if self.rules.document.max_pictures == 0 || self.options.pictures == Pictures::None {
                 return Ok(None);
             }

@@ -250,7 +250,7 @@ impl Admitter {
     }
 
     /// The encoding of a long source, if its `start` is plain text. One that is known to be of no use,
-    /// such as a video, is refused by name before more of it is read.
+    /// such as a song, is refused by name before more of it is read.
     fn plain_text_encoding(
         &self,
         start: &[u8],

@@ -30,6 +30,9 @@ impl ConvertError {
     pub(crate) fn remedy(&self) -> Remedy {
         Remedy::advice(match self {
             Self::NoParser => "set Conversion::parser to one from the attache-document crate",
+            Self::NoConverter(format) if format.is_video() => {
+                "install ffmpeg (apt install ffmpeg, brew install ffmpeg or winget install ffmpeg), or attach screenshots"
+            }
             Self::NoConverter(_) => {
                 "install libheif's tools (on Debian, libheif-examples), or set attachment.heif_converter"
             }

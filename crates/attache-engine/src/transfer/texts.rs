@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
 
+use attache_content::document::DocumentKind;
 use attache_content::{
     AttachmentId, DocumentPart, Message, ObjectRef, ObjectStore, Part, Position, Span, Spool,
     Spooled, Store,
@@ -65,7 +66,8 @@ impl<'a> Texts<'a> {
     ) -> Result<()> {
         let Part::Document(document) = part else { return Ok(()) };
         // No model will read on in one that is detached, so it leaves with its view alone.
-        if document.original.is_some() && !is_detached {
+        // So does a recording, which has no text.
+        if document.original.is_some() && !is_detached && document.kind != DocumentKind::Recording {
             document.text = Some(self.text_of(session, document)?);
         }
         document.original = None;

@@ -7,8 +7,8 @@ use super::{Codec, Consumer, Form, Header, Profile, Source, Tags, libwebp};
 use crate::error::ImageError;
 use crate::orientation::Orientation;
 
-const RIFF_HEADER_BYTES: usize = 12;
-const FRAME_HEADER_BYTES: usize = 16;
+pub(super) const RIFF_HEADER_BYTES: usize = 12;
+pub(super) const FRAME_HEADER_BYTES: usize = 16;
 
 pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     let body = &bytes[RIFF_HEADER_BYTES..];
@@ -41,15 +41,15 @@ pub(super) fn open(bytes: &[u8]) -> Result<Source<'_>, ImageError> {
     Ok(Source { header, codec: Box::new(codec) })
 }
 
-struct Chunk<'a> {
-    kind: &'a [u8; 4],
-    data: &'a [u8],
+pub(super) struct Chunk<'a> {
+    pub kind: &'a [u8; 4],
+    pub data: &'a [u8],
     /// The offset of the chunk's header.
     start: usize,
 }
 
 /// The chunks before the first that the file is too short to hold.
-fn chunks(body: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
+pub(super) fn chunks(body: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let start = next;
@@ -62,7 +62,7 @@ fn chunks(body: &[u8]) -> impl Iterator<Item = Chunk<'_>> {
 }
 
 /// The run of chunks from the alpha plane, if there is one, to the end of the picture.
-fn bitstream(body: &[u8]) -> Result<&[u8], ImageError> {
+pub(super) fn bitstream(body: &[u8]) -> Result<&[u8], ImageError> {
     let picture = chunks(body).find(|chunk| matches!(chunk.kind, b"VP8 " | b"VP8L"));
     let picture = picture.ok_or_else(ImageError::truncated)?;
     let alpha = chunks(&body[..picture.start]).find(|chunk| chunk.kind == b"ALPH");
@@ -70,7 +70,7 @@ fn bitstream(body: &[u8]) -> Result<&[u8], ImageError> {
     Ok(&body[start..picture.start + 8 + picture.data.len()])
 }
 
-fn u24(bytes: &[u8], at: usize) -> u32 {
+pub(super) fn u24(bytes: &[u8], at: usize) -> u32 {
     match bytes.get(at..at + 3) {
         Some(&[low, middle, high]) => u32::from_le_bytes([low, middle, high, 0]),
         _ => 0,

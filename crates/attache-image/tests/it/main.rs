@@ -5,6 +5,7 @@
 mod corpus;
 mod derived;
 mod flawed;
+mod frames;
 mod hdr;
 mod limits;
 mod masters;

@@ -25,6 +25,7 @@ pub(super) struct CleanImage {
     pub original: Size,
     pub changes: Changes,
     pub cut_short: bool,
+    pub is_animation: bool,
 }
 
 type Outcome = Result<Arc<CleanImage>, AdmitErrorKind>;
@@ -98,6 +99,7 @@ impl Images {
             original: admitted.original,
             changes: admitted.changes,
             cut_short: admitted.cut_short,
+            is_animation: attache_image::frames::is_animation(bytes, &admission),
         })
     }
 }

@@ -17,6 +17,9 @@ pub(super) fn apply(outline: &Outline<'_>, plan: &Plan) -> (Vec<u8>, Receipt) {
         match treatment {
             Treatment::Shown(image) => {
                 let mut notes = Vec::from_iter(label::resized(image.original, image.size));
+                if image.is_animation {
+                    notes.push(label::FIRST_FRAME.to_owned());
+                }
                 if image.cut_short {
                     notes.push(label::CUT_SHORT.to_owned());
                 }
@@ -59,6 +62,7 @@ pub(super) fn notices(outline: &Outline<'_>, plan: &Plan) -> Vec<Notice> {
         tally(notice::stripped, shown().filter(|image| image.changes.stripped)),
         tally(notice::resized, shown().filter(|image| image.size != image.original)),
         tally(notice::cut_short, shown().filter(|image| image.cut_short)),
+        tally(notice::first_frame, shown().filter(|image| image.is_animation)),
         tally(notice::evicted, all().filter(|image| matches!(image, Treatment::Evicted))),
         tally(notice::withheld, all().filter(|image| matches!(image, Treatment::Withheld(_)))),
         dropped_reasoning.then(notice::reasoning_dropped),

@@ -1,5 +1,6 @@
 //! What a route without vision, or without tools, misses of a document.
 
+use attache_model::document::DocumentKind;
 use attache_model::{
     Code, Conversation, DocumentPart, Message, Notice, Part, Position, Selection, Unit,
 };
@@ -7,14 +8,19 @@ use attache_wire::Route;
 
 use super::{Layout, RequestError};
 
-/// Refuses a prompt with a scan, of which a route without vision would get nothing.
+/// Refuses a prompt with a scan or a recording, of which a route without vision would get nothing.
 pub(super) fn check_legible(
     conversation: &Conversation,
     route: &Route,
 ) -> Result<(), RequestError> {
     let in_turn = attached(conversation).filter(|(at, _)| at.seq >= conversation.turn_start);
     let mut documents = in_turn.filter_map(|(_, part)| part.as_document());
-    match documents.find(|document| route.vision != Some(true) && is_scan(document)) {
+    let is_recording = |document: &DocumentPart| document.kind == DocumentKind::Recording;
+    let needs_vision = |document| is_scan(document) || is_recording(document);
+    match documents.find(|document| route.vision != Some(true) && needs_vision(*document)) {
+        Some(recording) if is_recording(recording) => {
+            Err(RequestError::Recording { model: route.id(), name: recording.name.clone() })
+        }
         Some(scan) => Err(RequestError::Scan { model: route.id(), name: scan.name.clone() }),
         None => Ok(()),
     }

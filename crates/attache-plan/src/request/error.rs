@@ -12,6 +12,8 @@ pub enum RequestError {
     UnsupportedCapability { model: String, name: DisplayName, in_history: bool },
     #[error("{name}: its pages have no text, and {model} does not take images")]
     Scan { model: String, name: DisplayName },
+    #[error("{name}: a recording is sent as frames, and {model} does not take images")]
+    Recording { model: String, name: DisplayName },
     #[error("the prompt has {count} images, exceeding the model's limit of {limit} in a request")]
     TooManyImages { count: usize, limit: usize },
     #[error("the request would be {bytes} bytes, exceeding the model's {limit}-byte limit")]
@@ -36,7 +38,9 @@ impl RequestError {
 impl Explain for RequestError {
     fn code(&self) -> Code {
         match self {
-            Self::UnsupportedCapability { .. } | Self::Scan { .. } => Code::UnsupportedCapability,
+            Self::UnsupportedCapability { .. } | Self::Scan { .. } | Self::Recording { .. } => {
+                Code::UnsupportedCapability
+            }
             Self::TooManyImages { .. } => Code::TooManyImages,
             Self::BodyTooLarge { .. } => Code::RequestTooLarge,
             Self::Derive { source, .. } => source.code(),
@@ -50,7 +54,9 @@ impl Explain for RequestError {
                 let declare = "set \"input\": [\"text\", \"image\"] on this one if it has it";
                 return vec![Remedy::ChooseModel { needs_vision: true }, Remedy::advice(declare)];
             }
-            Self::Scan { .. } => return vec![Remedy::ChooseModel { needs_vision: true }],
+            Self::Scan { .. } | Self::Recording { .. } => {
+                return vec![Remedy::ChooseModel { needs_vision: true }];
+            }
             Self::Store(error) => return error.remedies(),
             Self::TooManyImages { .. } => "spread the images over several prompts",
             Self::BodyTooLarge { .. } => "attach less at once",

@@ -75,7 +75,7 @@ async fn admit(call: Call<Upload, HeldBody>) -> Result<Stored<impl Send>, HttpEr
     admit.await
 }
 
-/// A stored file: an image has `attachment`, and any other `upload`. Put it in a prompt's `files`
+/// A stored file: a still image has `attachment`, and any other `upload`. Put it in a prompt's `files`
 /// as it is.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

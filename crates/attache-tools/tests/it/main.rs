@@ -35,6 +35,7 @@ fn schemas_hold_only_what_every_provider_takes() {
             "offset": { "type": "integer", "description": "The first line, from 1" },
             "limit": { "type": "integer", "description": "The most lines" },
             "pages": { "type": "string", "description": described("pages") },
+            "at": { "type": "string", "description": described("at") },
             "column": { "type": "integer", "description": described("column") },
             "pictures": {
                 "type": "string",

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use attache_content::{Selection, Span};
+use attache_content::{Moment, Selection, Span};
 use clap::Args;
 
 use super::ReadingArgs;
@@ -22,6 +22,10 @@ pub(crate) struct ReadArgs {
     /// Start at this byte of the first line, if that is too long for one view
     #[arg(long, value_name = "N", conflicts_with = "find")]
     pub column: Option<NonZeroUsize>,
+    /// These seconds of a video or animation: 12-15.5 for more frames, or 12 for one
+    #[arg(long, value_name = "SECONDS", value_parser = moment)]
+    #[arg(conflicts_with_all = ["pages", "lines", "column", "all", "find"])]
+    pub at: Option<Moment>,
     /// The whole text, with no pictures unless --pictures is given; with --find, every match
     #[arg(long, conflicts_with_all = ["pages", "lines", "column"])]
     pub all: bool,
@@ -45,7 +49,7 @@ pub(crate) struct ReadArgs {
 impl ReadArgs {
     pub(crate) fn selection(&self) -> Selection {
         let column = self.column.map(NonZeroUsize::get);
-        Selection { pages: self.pages, lines: self.lines, column, at: None }
+        Selection { pages: self.pages, lines: self.lines, column, at: self.at }
     }
 }
 
@@ -53,6 +57,10 @@ fn edges(text: &str) -> Result<[f64; 4], &'static str> {
     let edge = |edge: &str| edge.trim().parse().ok().filter(|edge: &f64| edge.is_finite());
     let edges: Option<Vec<_>> = text.split(',').map(edge).collect();
     edges.and_then(|edges| edges.try_into().ok()).ok_or("write a box as 100,50,400,300")
+}
+
+fn moment(text: &str) -> Result<Moment, &'static str> {
+    Moment::parse(text).ok_or("write seconds as 12 or 12-15.5")
 }
 
 fn span(text: &str) -> Result<Span, &'static str> {

@@ -82,6 +82,9 @@ struct ImageKeys {
     reencode: Option<ReencodeKey>,
     /// The most tiles for a tall or wide capture; 1 turns tiling off. Default: 10.
     max_tiles: Option<NonZeroU32>,
+    /// The most frames of a video or animation in one view; 1 sends an animation's first frame
+    /// alone. A project's file can only lower it. Default: 8.
+    max_frames: Option<NonZeroUsize>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -257,6 +260,12 @@ impl AttachmentKeys {
             oversize,
             |rules| &mut rules.oversize,
             |oversize| oversize != Oversize::Refuse,
+        )?;
+        guard.set(
+            &["attachment", "image", "max_frames"],
+            self.image.as_ref().and_then(|image| image.max_frames).map(NonZeroUsize::get),
+            |rules| &mut rules.max_frames,
+            identity,
         )?;
         guard.set(
             &["attachment", "document", "max_bytes"],

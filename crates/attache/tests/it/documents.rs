@@ -183,7 +183,6 @@ fn every_document_of_the_corpus_arrives_or_is_refused_for_its_true_reason() {
     for file in files_in(&corpus("documents")) {
         let name = file.file_name().unwrap().to_str().unwrap();
         let refusal = match name.rsplit('.').next().unwrap() {
-            "mp4" | "mov" | "webm" => Some("video/"),
             _ if name.starts_with("password") => Some("encrypted_document"),
             _ => None,
         };

@@ -16,6 +16,7 @@ mod logging;
 mod parser;
 mod proxy;
 mod read;
+mod recordings;
 mod run;
 mod samples;
 mod sandbox;

@@ -77,7 +77,11 @@ impl<'a> Writer<'a> {
         for part in enclosures {
             let path = part.project_path().unwrap_or_default();
             let member = path.strip_prefix(&container).unwrap_or_default();
-            writer.push_paragraph(&format!("[Attachment: {}]", part.name().unwrap_or_default()));
+            // An animation's other frames follow its first, and are no attachment of it.
+            if !file.is_image() {
+                writer
+                    .push_paragraph(&format!("[Attachment: {}]", part.name().unwrap_or_default()));
+            }
             let next = part.as_document().and_then(|document| document.view.next);
             writer.push_part(part, member, next)?;
         }

@@ -30,6 +30,7 @@ fn command(args: &ReadArgs, member: &str, selection: Selection, more: Vec<String
         ("--pages", selection.pages.map(|pages| pages.to_string())),
         ("--lines", selection.lines.map(|lines| lines.to_string())),
         ("--column", selection.column.map(|column| column.to_string())),
+        ("--at", selection.at.map(|at| at.to_string())),
         ("--pictures", pictures.map(|pictures| pictures.get_name().to_owned())),
         ("--encoding", args.reading.encoding.map(|encoding| encoding.name().to_owned())),
         ("--out", args.out.as_ref().map(|folder| folder.to_string_lossy().into_owned())),
