@@ -36,9 +36,9 @@ pub use attache_model::{
     Answer, AttachmentId, Block, Changes, Code, Conversation, DisplayName, DocumentPart, Entry,
     Explain, Extent, Format, ImagePart, ImageRef, InlineContent, InlinePart, Link,
     MAX_DESCRIPTION_CHARS, MAX_TITLE_CHARS, Message, Moment, NamedId, Notice, ObjectRef, Origin,
-    Output, OutputKind, Part, Position, Reference, Remedy, Report, Role, Selection, Size, Span,
-    Stop, TextKind, TextPart, ToolCall, ToolSpec, Unit, Usage, View, declared_format, displayable,
-    document, essence, human_bytes, printable,
+    Output, OutputKind, Part, Position, Reference, Region, Remedy, Report, Role, Selection, Size,
+    Span, Stop, TextKind, TextPart, ToolCall, ToolSpec, Unit, Usage, View, declared_format,
+    displayable, document, essence, human_bytes, printable,
 };
 pub use attache_plan::{
     Adjustments, Assembled, Assembler, Attempts, Concessions, Layout, MAX_REPLANS, Receipt,

@@ -1,8 +1,8 @@
 //! The ways to give a file in a prompt.
 
 use attache_engine::content::{
-    Admitted, Admitter, Attachment, AttachmentId, Code, ImagePart, ImageRef, Origin, Report,
-    Source, Store, declared_format, displayable,
+    Admitted, Admitter, Attachment, AttachmentId, Code, ImagePart, ImageRef, ObjectRef, Origin,
+    Region, Report, Source, Store, declared_format, displayable, image,
 };
 use attache_http::HttpError;
 use axum::http::StatusCode;
@@ -15,7 +15,7 @@ use crate::remedies;
 
 const MAX_FILES: usize = 64;
 
-/// One of `{mimeType, data, filename?}`, `{attachment, tiles?, origin?}`, `{upload}` and
+/// One of `{mimeType, data, filename?}`, `{attachment, ...}`, `{upload}` and
 /// `{uri, name?, description?}`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -32,6 +32,12 @@ pub(super) struct File {
     /// The tiles that were stored with `attachment`, if it is tall or wide.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tiles: Vec<ImageRef>,
+    /// Where each of `tiles` lies in the whole picture.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tile_regions: Vec<Region>,
+    /// The full-size pixels that were stored with `attachment`, if it was scaled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub master: Option<ObjectRef>,
     /// What it was before admission, so that the model can be told its original size.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
@@ -83,7 +89,7 @@ pub(super) fn admit(
         .collect::<Result<Vec<_>, _>>()?;
     let results = given.into_iter().enumerate().map(|(index, given)| {
         let admitted = match given {
-            Given::Stored(image) => Admitted::reopen(store, *image).map_err(Report::from),
+            Given::Stored(image) => reopen(*image, admitter, store),
             Given::Uploaded(id) => uploads::reopen(store, id),
             Given::New(attachment) => admitter.admit(attachment).map_err(Report::from),
         };
@@ -96,10 +102,31 @@ pub(super) fn admit(
         .map_err(|report| HttpError(StatusCode::BAD_REQUEST, remedies::worded(report)))
 }
 
+/// A client could name any stored object as a master, such as a document with its hidden content.
+fn reopen(part: ImagePart, admitter: &Admitter, store: &Store) -> Result<Admitted, Report> {
+    let master = part.master;
+    let admitted = Admitted::reopen(store, part)?;
+    if let Some(file) = master.and_then(|master| admitted.object(master.id)) {
+        image::check_master(file, &admitter.rules().image)?;
+    }
+    Ok(admitted)
+}
+
 impl File {
     fn check(self, place: &str) -> Result<Given, HttpError> {
-        let Self { mime_type, data, attachment, tiles, origin, upload, uri, name, description } =
-            self;
+        let Self {
+            mime_type,
+            data,
+            attachment,
+            tiles,
+            tile_regions,
+            master,
+            origin,
+            upload,
+            uri,
+            name,
+            description,
+        } = self;
         match upload {
             Some(_) if name.is_some() || description.is_some() => {
                 return Err(invalid(format!(
@@ -114,6 +141,8 @@ impl File {
                 let image = ImagePart::of(attachment);
                 return Ok(Given::Stored(Box::new(ImagePart {
                     tiles,
+                    tile_regions,
+                    master,
                     description,
                     origin: origin.unwrap_or(image.origin),
                     ..image
@@ -144,10 +173,13 @@ impl File {
 }
 
 impl From<ImagePart> for File {
-    fn from(ImagePart { attachment, tiles, origin, description, .. }: ImagePart) -> Self {
+    fn from(image: ImagePart) -> Self {
+        let ImagePart { attachment, tiles, tile_regions, master, origin, description, .. } = image;
         Self {
             attachment: Some(attachment),
             tiles,
+            tile_regions,
+            master,
             origin: Some(origin),
             description,
             ..Self::default()

@@ -372,3 +372,24 @@ async fn remedies_are_worded_as_calls_and_those_calls_work() {
     let document = server.get("/openapi.json").await.1;
     assert!(document["components"]["schemas"]["Remedy"].to_string().contains("choose_range"));
 }
+
+#[tokio::test]
+async fn an_uploaded_image_keeps_its_master_and_nothing_else_passes_for_one() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox, &[]);
+    let path = session(&server).await;
+    let upload = async |file: Vec<u8>| {
+        json(server.request(Method::POST, "/api/attachment").body(file)).await.1["data"].take()
+    };
+    let mut image = upload(photo_jpeg(2400, 1200)).await;
+    let document = upload(crate::samples::report(1, 0).into()).await;
+    let prompt = |file: &Value| json!({ "prompt": { "text": "Look", "files": [file] } });
+
+    assert_eq!(server.post(&format!("{path}/prompt"), prompt(&image)).await.0, 200);
+    eventually("the prompt is sent", || !sandbox.provider.take().is_empty());
+    let history = json(server.request(Method::GET, &format!("{path}/message"))).await.1;
+    assert!(history.to_string().contains(image["master"]["id"].as_str().unwrap()), "{history}");
+
+    image["master"] = document["parts"][0]["original"].clone();
+    assert_eq!(server.post(&format!("{path}/prompt"), prompt(&image)).await.0, 400);
+}
