@@ -5,7 +5,10 @@
 use attache_content::{ConvertibleFormat, Options, Part, Source};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let convert = Some(matches!(ConvertibleFormat::sniff(bytes), Some(ConvertibleFormat::Bmp | ConvertibleFormat::Tiff)));
+    let convert = Some(matches!(
+        ConvertibleFormat::sniff(bytes),
+        Some(ConvertibleFormat::Bmp | ConvertibleFormat::Tiff)
+    ));
     let admitter = attache_fuzz::admitter(Options { convert, ..Options::default() });
     let source = Source::Bytes { bytes: bytes.to_vec(), declared: None };
     let admitted = admitter.admit(source.into()).unwrap_or_default();
