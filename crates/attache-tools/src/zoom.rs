@@ -1,15 +1,15 @@
 //! `zoom`: a closer look at a box in an image, a page or a frame.
 
 use attache_admit::{Pictures, Subject};
-use attache_model::{DocumentPart, ImagePart, Moment, Part, Report, ToolSpec};
+use attache_model::{DocumentPart, ImagePart, Part, Report, ToolSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::context::{Context, InReach};
-use crate::failure::invalid_arguments;
 use crate::named::Named;
 use crate::output::{ToolOutput, ToolResult};
+use crate::read::moment;
 use crate::tool::Tool;
 
 const IN_THOUSANDTHS: &str = "Enlarges a box of an image, PDF page or frame at full detail, to \
@@ -56,23 +56,10 @@ pub struct ZoomArguments {
     at: Option<Value>,
 }
 
-impl ZoomArguments {
-    /// Models also write a time as a string, and no time as an empty one.
-    fn moment(&self) -> Result<Option<Moment>, Report> {
-        let at = match &self.at {
-            None => return Ok(None),
-            Some(Value::String(at)) => at.clone(),
-            Some(other) => other.to_string(),
-        };
-        let refuse = || invalid_arguments(format!("at is {at}, and not seconds such as 12.5"));
-        (!at.is_empty()).then(|| Moment::parse(&at).ok_or_else(refuse)).transpose()
-    }
-}
-
 fn zoom(context: &Context, arguments: ZoomArguments) -> ToolResult {
     let ZoomArguments { left, top, right, bottom, page, .. } = arguments;
     let edges = [left, top, right, bottom];
-    let zoom = attache_admit::Zoom { edges, page, at: arguments.moment()? };
+    let zoom = attache_admit::Zoom { edges, page, at: moment(arguments.at.as_ref())? };
     let named = Named::find(context, &arguments.path)?;
     let notes = named.remarks();
     let reader = context.reader(Pictures::All);

@@ -103,6 +103,10 @@ impl Reader {
         sight: &Sight,
     ) -> Result<Admitted, AdmitErrorKind> {
         match opened {
+            // What is not a recording is refused there, and never taken for the frame.
+            opened if zoom.at.is_some_and(|at| at.start > 0) => {
+                self.zoom_viewed(opened, zoom, sight)
+            }
             Opened::Document(open) if open.part.kind == DocumentKind::Pdf => {
                 let of_page = |picture: &&ImagePart| page_of(picture) == zoom.page.or(Some(1));
                 let in_view = open.part.view.pictures().find(of_page).cloned();
@@ -119,7 +123,7 @@ impl Reader {
                 self.zoom_file(&file, row.name().unwrap_or_default(), zoom, sight)
             }
             Opened::Plain(details, Content::Bytes { bytes, .. })
-                if Format::sniff(&bytes).is_some() && zoom.at.is_none() =>
+                if Format::sniff(&bytes).is_some() =>
             {
                 self.zoom_file(&bytes, details.display_name("image"), zoom, sight)
             }

@@ -2,7 +2,8 @@
 
 use attache_testkit::images::{decode, png, solid};
 use attache_testkit::provider::Answer;
-use image::RgbImage;
+use image::codecs::gif::GifEncoder;
+use image::{Delay, Frame, RgbImage};
 use serde_json::json;
 
 use crate::samples::{DRAWING, PASSWORD, page_saying, pdf};
@@ -73,4 +74,26 @@ fn the_id_of_a_pages_picture_leads_to_the_page_after_the_file_is_gone() {
     sandbox.run(&["run", "-c", "Closer"]).ok();
     let images = sandbox.provider.take_last().images;
     assert_eq!(count_lines(&decode(&images[1]).into_rgb8()), 20);
+}
+
+#[test]
+fn a_time_chooses_the_frame_of_a_recording_that_is_gone() {
+    let sandbox = Sandbox::new();
+    let frames = [0, 100, 200].map(|grey| {
+        let picture = solid(40, 40, [grey, grey, grey, 255]).into_rgba8();
+        Frame::from_parts(picture, 0, 0, Delay::from_numer_denom_ms(500, 1))
+    });
+    let mut file = Vec::new();
+    GifEncoder::new(&mut file).encode_frames(frames).unwrap();
+    let path = sandbox.write("a.gif", file);
+    sandbox.run(&["run", "-f", "a.gif", "Look"]).ok();
+    std::fs::remove_file(path).unwrap();
+
+    let edges =
+        json!({ "path": "a.gif", "at": 0.7, "left": 0, "top": 0, "right": 20, "bottom": 10 });
+    sandbox.provider.script([Answer::call("zoom", edges)]);
+    sandbox.run(&["run", "-c", "Closer"]).ok();
+    let picture = decode(sandbox.provider.take_last().images.last().unwrap()).into_rgb8();
+    assert_eq!(picture.width(), 2 * picture.height());
+    assert!(picture.get_pixel(9, 9)[1].abs_diff(100) < 5);
 }
