@@ -85,7 +85,8 @@ pub(crate) fn moment(argument: Option<&Value>) -> Result<Option<Moment>, Report>
         Some(Value::String(at)) => at.trim().to_owned(),
         Some(other) => other.to_string(),
     };
-    let refuse = || invalid_arguments(format!("at is {at}, and not seconds such as \"12-15.5\""));
+    let refuse =
+        || invalid_arguments(format!("at is {at}, and not seconds such as 12 or \"12-15.5\""));
     (!at.is_empty()).then(|| Moment::parse(&at).ok_or_else(refuse)).transpose()
 }
 

@@ -51,7 +51,7 @@ impl<'a> Player<'a> {
     /// `size` is that of the file's header, and has been checked against the limits.
     pub(crate) fn new(bytes: &'a [u8], size: Size) -> Result<Self, ImageError> {
         let patches: Box<dyn Patches> = match Format::sniff(bytes) {
-            Some(Format::Gif) => Box::new(gif::open(bytes)?),
+            Some(Format::Gif) => Box::new(super::gif::decoder(bytes)?),
             Some(Format::Png) => Box::new(apng::open(bytes)?),
             Some(Format::WebP) => Box::new(webp::open(bytes)),
             _ => return Err(ImageError::UnknownFormat),

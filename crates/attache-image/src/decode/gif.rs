@@ -29,31 +29,38 @@ struct FirstFrame<'a> {
 
 impl<'a> FirstFrame<'a> {
     fn open(bytes: &'a [u8]) -> Result<Self, ImageError> {
-        let mut options = DecodeOptions::new();
-        options.set_color_output(ColorOutput::Indexed);
-        // Viewers skip a block that they do not know.
-        options.allow_unknown_blocks(true);
-        // The caller checks our own limits before the frame is read.
-        options.set_memory_limit(MemoryLimit::Unlimited);
-        let mut decoder = options.read_info(bytes).map_err(ImageError::corrupt)?;
+        let mut decoder = decoder(bytes)?;
         let info = decoder.next_frame_info().map_err(ImageError::corrupt)?;
         let info = info.ok_or_else(|| ImageError::corrupt("it has no frames"))?;
         let size = Size::new(info.width.into(), info.height.into());
         let frame = Frame { left: info.left.into(), top: info.top.into(), size };
         Ok(Self { frame, transparent_index: info.transparent, decoder })
     }
+}
 
-    /// An index beyond the file's palette is transparent.
-    fn colours(&self) -> Result<[Pixel; 256], ImageError> {
-        let palette: &[[u8; 3]] =
-            self.decoder.palette().map_err(ImageError::corrupt)?.as_chunks().0;
-        Ok(std::array::from_fn(|index| match palette.get(index) {
-            Some(&[red, green, blue]) if self.transparent_index != Some(index as u8) => {
-                [red, green, blue, 255]
-            }
-            _ => [0; 4],
-        }))
-    }
+/// A decoder of palette indices that has read up to the first frame.
+pub(super) fn decoder(bytes: &[u8]) -> Result<Decoder<&[u8]>, ImageError> {
+    let mut options = DecodeOptions::new();
+    options.set_color_output(ColorOutput::Indexed);
+    // Viewers skip a block that they do not know.
+    options.allow_unknown_blocks(true);
+    // The caller checks our own limits before the frame is read.
+    options.set_memory_limit(MemoryLimit::Unlimited);
+    options.read_info(bytes).map_err(ImageError::corrupt)
+}
+
+/// The palette of the frame that `decoder` is at. An index beyond it is transparent.
+pub(super) fn colours(
+    decoder: &Decoder<&[u8]>,
+    transparent_index: Option<u8>,
+) -> Result<[Pixel; 256], ImageError> {
+    let palette: &[[u8; 3]] = decoder.palette().map_err(ImageError::corrupt)?.as_chunks().0;
+    Ok(std::array::from_fn(|index| match palette.get(index) {
+        Some(&[red, green, blue]) if transparent_index != Some(index as u8) => {
+            [red, green, blue, 255]
+        }
+        _ => [0; 4],
+    }))
 }
 
 struct Gif<'a> {
@@ -64,7 +71,7 @@ struct Gif<'a> {
 impl Codec for Gif<'_> {
     fn decode(&self, _form: Form, consume: Consumer<'_>) -> Result<(), ImageError> {
         let mut first = FirstFrame::open(self.bytes)?;
-        let colours = first.colours()?;
+        let colours = colours(&first.decoder, first.transparent_index)?;
         let mut indices = vec![0; first.decoder.buffer_size()];
         first.decoder.read_into_buffer(&mut indices).map_err(ImageError::corrupt)?;
         first.frame.lend(self.canvas, &mut IndexedRows { indices: &indices, colours }, consume)

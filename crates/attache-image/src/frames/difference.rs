@@ -56,7 +56,8 @@ impl Picture {
         if self.size != other.size {
             return self.cells.len();
         }
-        self.cells.iter().zip(&other.cells).filter(|(a, b)| step(**a, **b) > VISIBLE_STEP).count()
+        let cells = self.cells.iter().zip(&other.cells);
+        cells.map(|(&a, &b)| u32::from(has_changed(a, b))).sum::<u32>() as usize
     }
 
     /// Whether nothing but noise or a text cursor sets them apart.
@@ -73,7 +74,7 @@ impl Picture {
         let side = self.cell_side;
         let across = width.div_ceil(side);
         let changed = (0..self.cells.len())
-            .filter(|&cell| step(self.cells[cell], other.cells[cell]) > VISIBLE_STEP)
+            .filter(|&cell| has_changed(self.cells[cell], other.cells[cell]))
             .map(|cell| (cell % across, cell / across));
         let Some(cells) = Spread::of(changed) else { return true };
         // In a small picture, such as an icon, a block of that size is the subject.
@@ -117,6 +118,12 @@ fn mean(columns: &[[u32; 4]], rows: usize) -> Pixel {
         total = std::array::from_fn(|channel| total[channel] + column[channel] as f32);
     }
     total.map(|sum| (sum * share) as u8)
+}
+
+/// With no early exit, so that a loop over cells vectorises.
+fn has_changed(a: Pixel, b: Pixel) -> bool {
+    let excess = |channel: usize| a[channel].abs_diff(b[channel]).saturating_sub(VISIBLE_STEP);
+    u32::from_ne_bytes(std::array::from_fn(excess)) != 0
 }
 
 /// The largest difference in any channel.

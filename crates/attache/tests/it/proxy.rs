@@ -9,6 +9,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::listening::{Listening, base64};
+use crate::recordings::animation;
 use crate::sandbox::Sandbox;
 
 fn proxy(sandbox: &Sandbox, more: &[&str]) -> Listening {
@@ -28,7 +29,7 @@ async fn send(proxy: &Listening, api: &str, body: impl ToString) -> reqwest::Res
     request.body(body.to_string()).send().await.unwrap()
 }
 
-/// Every image is declared as a GIF, which none is.
+/// Every image is declared as a GIF, whatever it is.
 fn image(api: &str, bytes: &[u8]) -> Value {
     let (data, url) = (base64(bytes), format!("data:image/gif;base64,{}", base64(bytes)));
     match api {
@@ -118,6 +119,18 @@ async fn images_are_cleaned_in_every_format_and_in_tool_results() {
         }
     }
     assert!(!sandbox.data.exists(), "nothing is written to disk");
+}
+
+#[tokio::test]
+async fn an_animation_goes_as_its_first_frame_and_is_labelled_so() {
+    let sandbox = Sandbox::new();
+    let (proxy, api) = (proxy(&sandbox, &[]), "anthropic");
+    let images = json!([image(api, &animation(&[0, 200])), image(api, &animation(&[100]))]);
+    assert_eq!(send(&proxy, api, body(api, &[user(api, images)])).await.status(), 200);
+    let received = sandbox.provider.take_one();
+    let label = "[Image #1; an animation, of which only the first frame is shown]";
+    assert_eq!(received.images.len(), 2);
+    assert!(received.text.contains(label) && !received.text.contains("#2"), "{}", received.text);
 }
 
 #[tokio::test]

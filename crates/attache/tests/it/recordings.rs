@@ -11,7 +11,7 @@ use crate::sandbox::{Ended, Sandbox};
 const MP4: &[u8] = b"\0\0\0\x10ftypisom\0\0\0\0";
 
 /// Half a second of each grey.
-fn animation(greys: &[u8]) -> Vec<u8> {
+pub(crate) fn animation(greys: &[u8]) -> Vec<u8> {
     let frames = greys.iter().map(|&grey| {
         let picture = solid(40, 40, [grey, grey, grey, 255]).into_rgba8();
         Frame::from_parts(picture, 0, 0, Delay::from_numer_denom_ms(500, 1))
@@ -86,6 +86,8 @@ fn the_command_reads_a_moment_and_refuses_what_a_file_lacks() {
     sandbox.write("a.txt", "words");
     let text = sandbox.run(&["read", "a.gif", "--at", "0.6-1.2"]).ok().stdout;
     assert!(text.contains("![frame at 0.6 s]") && text.contains("![frame at 1 s]"), "{text}");
+    let zoom = sandbox.run(&["read", "a.gif", "--at", "0.6", "--zoom", "0,0,20,20"]).ok().stdout;
+    assert!(zoom.contains("zoom of the box") && zoom.contains("frame at 0.6 s"), "{zoom}");
     sandbox.run(&["read", "a.gif", "--at", "9"]).fails(1, &["no frames at 9 s"]);
     sandbox.run(&["read", "a.gif", "--at", "3-1"]).fails(2, &["12-15.5"]);
     sandbox.run(&["read", "a.gif", "--find", "x"]).fails(2, &["no text"]);
@@ -97,11 +99,11 @@ fn the_command_reads_a_moment_and_refuses_what_a_file_lacks() {
 fn a_video_needs_ffmpeg_which_is_held_to_its_one_file() {
     let sandbox = Sandbox::new();
     sandbox.write("a.mp4", MP4);
-    let send = || {
-        let mut command = sandbox.command(&["run", "-f", "a.mp4"]);
+    let send = |more: &[&str]| {
+        let mut command = sandbox.command(&[&["run", "-f", "a.mp4"], more].concat());
         Ended::from(command.env("PATH", &sandbox.project).output().unwrap())
     };
-    send().fails(1, &["converter_missing", "install ffmpeg"]);
+    send(&[]).fails(1, &["converter_missing", "install ffmpeg"]);
 
     let stand_in = r#"#!/bin/sh
 case "$*" in *"-protocol_whitelist file -f mov "*) ;; *) exit 1 ;; esac
@@ -110,13 +112,14 @@ printf 'P7\nWIDTH 1\nHEIGHT 1\nENDHDR\nddd\377'
 "#;
     sandbox.write("script", stand_in);
     assert!(sandbox.program("install", &["script", "ffmpeg"]).status().unwrap().success());
-    let told = send().ok().stderr;
+    let told = send(&[]).ok().stderr;
     let request = sandbox.provider.take_one();
     assert!(request.images.len() == 1 && request.text.contains("frame at 1.5 s"));
     assert!(told.contains("sound") && request.text.contains("sound"), "{told}");
+    send(&["-m", "anthropic/blind"]).fails(1, &["unsupported_capability", "sent as frames"]);
 
     sandbox.configure(json!({ "attachment": { "convert": false } }));
-    send().fails(1, &["an MP4 or MOV video", "--convert"]);
+    send(&[]).fails(1, &["an MP4 or MOV video", "--convert"]);
 }
 
 #[test]

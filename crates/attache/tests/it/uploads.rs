@@ -8,6 +8,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::listening::{Listening, base64, json};
+use crate::recordings::animation;
 use crate::samples::{PASSWORD, long_log, notebook};
 use crate::sandbox::Sandbox;
 use crate::serve::{file_url, serve, session};
@@ -63,6 +64,17 @@ async fn a_document_and_long_text_arrive_by_every_way_in() {
             assert!(received.text.contains(words) && !received.text.contains(PASSWORD));
             assert_eq!(received.images.len(), pictures);
         }
+    }
+}
+
+#[tokio::test]
+async fn an_animation_arrives_with_its_frames_uploaded_or_inline() {
+    let sandbox = Sandbox::new();
+    let server = serve(&sandbox, &[]);
+    let file = animation(&[0, 100, 200]);
+    let inline = json!({ "uri": format!("data:image/gif;base64,{}", base64(&file)) });
+    for file in [stored(&server, "name=a.gif", file).await, inline] {
+        assert_eq!(ask(&sandbox, &server, with_file(file)).await.1.images.len(), 3);
     }
 }
 

@@ -1,19 +1,11 @@
 //! The frames of a GIF file.
 
 use attache_model::Size;
-use gif::{ColorOutput, DecodeOptions, Decoder, DisposalMethod, MemoryLimit};
+use gif::{Decoder, DisposalMethod};
 
 use super::{Disposal, Frame, Patch, Patches, blank};
+use crate::decode::gif::colours;
 use crate::error::ImageError;
-
-pub(super) fn open(bytes: &[u8]) -> Result<Decoder<&[u8]>, ImageError> {
-    let mut options = DecodeOptions::new();
-    options.set_color_output(ColorOutput::RGBA);
-    options.allow_unknown_blocks(true);
-    // Each frame's size is checked before it is read.
-    options.set_memory_limit(MemoryLimit::Unlimited);
-    options.read_info(bytes).map_err(ImageError::corrupt)
-}
 
 impl Patches for Decoder<&[u8]> {
     fn next_patch(&mut self, canvas: Size) -> Result<Option<Patch>, ImageError> {
@@ -21,6 +13,7 @@ impl Patches for Decoder<&[u8]> {
             return Ok(None);
         };
         let size = Size::new(info.width.into(), info.height.into());
+        let transparent_index = info.transparent;
         let mut patch = Patch {
             place: Frame { left: info.left.into(), top: info.top.into(), size },
             pixels: blank(size, canvas)?,
@@ -32,7 +25,12 @@ impl Patches for Decoder<&[u8]> {
                 DisposalMethod::Previous => Disposal::Restore,
             },
         };
-        self.read_into_buffer(patch.pixels.as_flattened_mut()).map_err(ImageError::corrupt)?;
+        let colours = colours(self, transparent_index)?;
+        let mut indices = vec![0; patch.pixels.len()];
+        self.read_into_buffer(&mut indices).map_err(ImageError::corrupt)?;
+        for (pixel, index) in patch.pixels.iter_mut().zip(indices) {
+            *pixel = colours[usize::from(index)];
+        }
         Ok(Some(patch))
     }
 }
