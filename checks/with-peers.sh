@@ -3,6 +3,7 @@
 #
 #   checks/with-peers.sh -m other_agents
 #   checks/with-peers.sh -m benchmark FOLDER
+#   ATTACHE_CORPUS=FOLDER checks/with-peers.sh -m benchmark.documents
 #
 # Needs Linux, root, Node, Python, GNU time and iproute2.
 set -euo pipefail
@@ -12,6 +13,8 @@ root=$(realpath "$(dirname "$0")/..")
   npm install --silent --ignore-scripts --prefix "$root/target/peers" sharp @openai/codex opencode-ai
 python3 -m venv "$root/target/venv"
 "$root/target/venv/bin/pip" install --quiet --requirement "$root/checks/requirements.txt"
+[[ ${2:-} != benchmark.documents ]] ||
+  "$root/target/venv/bin/pip" install --quiet --requirement "$root/checks/benchmark/requirements.txt"
 cargo build --quiet --release --manifest-path "$root/Cargo.toml" \
   --bins --example scripted-provider --example time-admission
 

@@ -1,15 +1,13 @@
 """Usage: checks/with-peers.sh -m benchmark FOLDER [TABLE...]"""
 
-import re
 import sys
 from pathlib import Path
 
 from agents import require_isolation
-from harness import ROOT
 
 from . import admission, delivery, growth, load, start, variety
+from .page import publish
 
-PAGE = ROOT / "docs" / "performance.md"
 TABLES = {
     "admission": admission.table,
     "variety": variety.table,
@@ -24,10 +22,4 @@ if len(sys.argv) < 2:
     raise SystemExit(__doc__)
 files = sorted(Path(sys.argv[1]).resolve().iterdir())
 for name in sys.argv[2:] or TABLES:
-    head, *rows = TABLES[name](files)
-    table = "".join(f"| {' | '.join(row)} |\n" for row in [head, ["---"] * len(head), *rows])
-    print(table, flush=True)
-    before, _, after = re.split(
-        f"(?<=<!-- {name} -->\n)(.*?)(?=<!-- end)", PAGE.read_text(), maxsplit=1, flags=re.S
-    )
-    PAGE.write_text(before + table + after)
+    publish(name, TABLES[name](files))
