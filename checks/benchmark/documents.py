@@ -18,7 +18,7 @@ from .cold import Command, mebibytes, milliseconds, output
 from .measure import Rows, in_turns
 from .page import publish
 
-ROUNDS = 3
+ROUNDS = 5
 LONG_PDF, LONG_DOCX = "DA-619p.pdf", "handbook-872p.docx"
 LOG_BYTES = 250_000_000
 KINDS = {
