@@ -64,18 +64,21 @@ async fn admit(call: Call<Upload, HeldBody>) -> Result<Stored<impl Send>, HttpEr
             workspace.admitter.clone().with(options).interrupted_by(move || is_abandoned());
         let admitted = admitter.admit(attachment).map_err(failure)?;
         admitted.publish(server.store()).map_err(failure)?;
+        let upload = || Some(uploads::record(server.store(), &admitted));
         let file = match admitted.parts.as_slice() {
             [Part::Image(image)] => image.clone().into(),
-            _ => {
-                File { upload: Some(uploads::record(server.store(), &admitted)), ..File::default() }
+            // An animation's first frame is also an image, for a client that wants no more.
+            [Part::Image(first), ..] => {
+                File { upload: upload(), description: None, ..first.clone().into() }
             }
+            _ => File { upload: upload(), ..File::default() },
         };
         Ok(Stored { admitted, file, share })
     });
     admit.await
 }
 
-/// A stored file: a still image has `attachment`, and any other `upload`. Put it in a prompt's `files`
+/// A stored file: an image has `attachment`, and all but a still image `upload`. Put it in a prompt's `files`
 /// as it is.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
