@@ -1,7 +1,7 @@
 //! `zoom`: a closer look at a box in an image, a page or a frame.
 
 use attache_admit::{Pictures, Subject};
-use attache_model::{DocumentPart, ImagePart, Part, Report, ToolSpec};
+use attache_model::{DocumentPart, ImagePart, Part, Report, Selection, Span, ToolSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -68,7 +68,12 @@ fn zoom(context: &Context, arguments: ZoomArguments) -> ToolResult {
     {
         reader.zoom_in_view(&document, picture, zoom, &context.sight)
     } else {
-        reader.zoom(named.subject, zoom, &context.sight)
+        let pages = page.map(|page| Span::new(page, page));
+        reader.zoom(
+            named.holding(Selection { pages, ..Selection::default() }),
+            zoom,
+            &context.sight,
+        )
     };
     let mut output = ToolOutput::from(zoomed?);
     output.parts.extend(notes.into_iter().map(Part::text));
