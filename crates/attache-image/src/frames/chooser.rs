@@ -20,6 +20,8 @@ pub struct Chooser {
     kept: Vec<Scene>,
     /// The newest frame. Its worth is known only once the next one comes.
     showing: Option<Scene>,
+    /// The newest frame that passed for `showing`. One changed digit can, and may be the point.
+    latest: Option<Frame>,
     left_out: usize,
 }
 
@@ -36,7 +38,7 @@ struct Scene {
 impl Chooser {
     /// A chooser of at most `count` frames, and at least one. If only one, that is the last.
     pub fn new(count: usize) -> Self {
-        Self { count: count.max(1), kept: Vec::new(), showing: None, left_out: 0 }
+        Self { count: count.max(1), kept: Vec::new(), showing: None, latest: None, left_out: 0 }
     }
 
     /// Takes the frame that appears at `at_ms`, as rows of red, green, blue and alpha.
@@ -50,9 +52,15 @@ impl Chooser {
         self.count = self.count.min(affordable.max(2) as usize);
 
         let picture = Picture::new(size, pixels);
-        if self.showing.as_ref().is_some_and(|scene| scene.frame.picture.looks_like(&picture)) {
+        if let Some(scene) = &self.showing
+            && scene.frame.picture.looks_like(&picture)
+        {
+            if self.latest.as_ref().unwrap_or(&scene.frame).picture.pixels != picture.pixels {
+                self.latest = Some(Frame { at_ms, picture });
+            }
             return;
         }
+        self.latest = None;
         let mut arrival = 0;
         if let Some(mut ended) = self.showing.take() {
             arrival = ended.frame.picture.distance(&picture);
@@ -69,7 +77,8 @@ impl Chooser {
 
     /// What was chosen of a recording that was played up to `end_ms`.
     pub fn finish(mut self, end_ms: u32, ending: Ending) -> Chosen {
-        if let Some(last) = self.showing.take() {
+        if let Some(mut last) = self.showing.take() {
+            last.frame = self.latest.take().unwrap_or(last.frame);
             self.keep(last);
             self.thin(self.kept.len() - 1);
         }

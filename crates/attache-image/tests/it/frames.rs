@@ -126,7 +126,7 @@ fn a_moment_gives_what_shows_during_it_and_damage_ends_the_play() {
 fn a_blinking_cursor_is_no_change_and_a_changed_letter_is_one() {
     for cursor in [[101, 50, 2, 18], [101, 50, 9, 18]] {
         let blinks = (0..10).map(|look| screen(&[cursor][..look % 2]));
-        assert_eq!(choose(8, blinks), (vec![0], 0));
+        assert_eq!(choose(8, blinks), (vec![900], 0), "one frame, and that the last");
     }
     let letter = screen(&[[100, 50, 2, 12], [100, 60, 8, 2]]);
     assert_eq!(choose(8, [screen(&[]), letter]), (vec![0, 100], 0));
