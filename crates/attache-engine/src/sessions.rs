@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use attache_content::document::DocumentKind;
 use attache_content::{Entry, Part, Project};
 
 use crate::db::{Database, SessionLock, history, sessions};
@@ -106,7 +107,7 @@ impl Sessions {
     pub(crate) fn detach(&self, id: &SessionId, which: &Detach) -> Result<Vec<AttachmentInfo>> {
         let (mut chosen, others): (Vec<_>, Vec<_>) =
             self.attachments(id)?.into_iter().partition(|info| match which {
-                Detach::AllImages => info.part.is_image(),
+                Detach::AllImages => info.part.is_image() || is_recording(&info.part),
                 Detach::Named(names) => names.iter().any(|name| info.is_called(name)),
                 Detach::At(position) => info.position == *position,
             });
@@ -116,6 +117,12 @@ impl Sessions {
         {
             return Err(EngineError::NoAttachment(unknown.clone()));
         }
+        let (twins, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|other| {
+            chosen
+                .iter()
+                .any(|info| are_one_animation(info, other) || are_one_animation(other, info))
+        });
+        chosen.extend(twins);
         // Another view of a document would keep it within the tools' reach.
         let document_id = |info: &AttachmentInfo| Some(info.part.as_document()?.id);
         let documents: HashSet<_> = chosen.iter().filter_map(document_id).collect();
@@ -192,4 +199,17 @@ fn parse_cursor(cursor: &str) -> Result<(i64, SessionId)> {
 fn project_around(folder: &Path) -> Result<PathBuf> {
     let project = folder.read_dir().and_then(|_| Project::around(folder));
     Ok(project.map_err(EngineError::io("open the project folder"))?.root().to_owned())
+}
+
+fn is_recording(part: &Part) -> bool {
+    part.as_document().is_some_and(|document| document.kind == DocumentKind::Recording)
+}
+
+/// An animation is two parts: its first frame, and then the rest as a recording.
+fn are_one_animation(first: &AttachmentInfo, rest: &AttachmentInfo) -> bool {
+    let name = first.part.as_image().map(|image| &image.attachment.filename);
+    is_recording(&rest.part)
+        && rest.part.as_document().map(|recording| &recording.name) == name
+        && rest.position.seq == first.position.seq
+        && rest.position.part == first.position.part + 1
 }

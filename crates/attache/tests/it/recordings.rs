@@ -171,3 +171,13 @@ fn a_video_is_turned_upright_and_sound_alone_is_refused() {
     sandbox.write("broken.mp4", MP4);
     sandbox.run(&["run", "-f", "broken.mp4"]).fails(1, &["conversion_failed"]);
 }
+
+#[test]
+fn detaching_an_animation_takes_all_its_frames() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.gif", animation(&[0, 100, 200]));
+    sandbox.run(&["run", "-f", "a.gif"]).ok();
+    sandbox.run(&["session", "detach", &sandbox.sessions()[0], "--all"]).ok();
+    sandbox.run(&["run", "-c", "And now?"]).ok();
+    assert!(sandbox.provider.take_last().images.is_empty());
+}
