@@ -136,6 +136,13 @@ impl<'a> Assembler<'a> {
             let too_large = RequestError::BodyTooLarge { bytes: text_bytes + image_bytes, limit };
             let bytes = layout.learned.room_beside(route, text_bytes);
 
+            if let Some(change) = pictures.thin_a_document()
+                && (pictures.new_count() > max_images
+                    || overflow::prompt_is_too_long(conversation, &images, route))
+            {
+                pictures.apply(change);
+                continue;
+            }
             match plan::next_step(&pictures.loads(), Room { images: max_images, bytes }) {
                 Step::Send if text_bytes <= limit => {
                     let mut notices = documents::notices(conversation, layout, route);

@@ -362,3 +362,21 @@ fn a_caption_arrives_where_its_picture_does_not() {
     let text = document(&desk.attach("a.doc")).view.text();
     assert_eq!(text, "before\n[Picture not shown: A duck]\nafter\n");
 }
+
+#[test]
+fn pictures_give_way_evenly_and_to_a_small_context() {
+    let desk = Desk::new(script(DocumentKind::Pdf, vec!["words\n".to_owned(); 5]).with_pictures());
+    let parts = [desk.attach("a.doc").parts, desk.attach("a.doc").parts].concat();
+    let mut cramped = claude();
+    cramped.limits.max_images = 2;
+    let request = desk.request(parts.clone(), &cramped).unwrap();
+    let places = request.images.iter().map(|image| (image.position.part, image.picture));
+    assert!(places.eq([(0, 4), (1, 4)]));
+
+    let roomy = desk.request(parts.clone(), &claude()).unwrap();
+    let text_bytes: usize = parts.iter().map(|part| part.to_text().len()).sum();
+    let tokens = text_bytes as u64 / 4 + roomy.images.iter().map(|image| image.tokens).sum::<u64>();
+    let small = desk.request(parts, &Route { context: Some(tokens), ..claude() }).unwrap();
+    assert!(small.images.len() < roomy.images.len());
+    assert!(told(&small.notices, "images_labelled").contains("pictures of a.doc"));
+}

@@ -4,7 +4,7 @@
 use attache_model::{Conversation, Entry, Message};
 use attache_wire::Route;
 
-use super::{Assembled, text_tokens};
+use super::{Assembled, SentImage, text_tokens};
 
 const ASSUMED_CONTEXT: u64 = 128_000;
 /// The rest is left for the answer, and for the error in our estimate.
@@ -34,6 +34,19 @@ pub(super) fn results_to_elide(
     turn.oldest_results(context / 2, context)
 }
 
+/// Whether the running turn's prompt alone, with these of its images, would overfill the context.
+pub(super) fn prompt_is_too_long(
+    conversation: &Conversation,
+    images: &[SentImage],
+    route: &Route,
+) -> bool {
+    let prompts = conversation.entries.iter().filter(|entry| {
+        entry.seq >= conversation.turn_start && matches!(entry.message, Message::User { .. })
+    });
+    let tokens: u64 = prompts.map(|entry| tokens_of(entry, images)).sum();
+    tokens > context_of(route) / 100 * FULL_PERCENT
+}
+
 /// The results to give up after the provider found `request` too long. None, unless they are most of
 /// it: earlier turns are better summarised.
 pub(super) fn results_to_halve(conversation: &Conversation, request: &Assembled) -> Vec<u64> {
@@ -60,7 +73,7 @@ impl TurnCost {
             if entry.seq < conversation.turn_start || request.layout.elided.contains(&entry.seq) {
                 continue;
             }
-            let tokens = tokens_of(entry, request);
+            let tokens = tokens_of(entry, &request.images);
             turn.total += tokens;
             if matches!(entry.message, Message::Tool { .. }) {
                 turn.results.push((entry.seq, tokens));
@@ -86,11 +99,11 @@ impl TurnCost {
     }
 }
 
-fn tokens_of(entry: &Entry, request: &Assembled) -> u64 {
+fn tokens_of(entry: &Entry, images: &[SentImage]) -> u64 {
     let text_bytes: usize = match &entry.message {
         Message::Assistant { reply, .. } => reply.text().len(),
         message => message.parts().iter().map(|part| part.to_text().len()).sum(),
     };
-    let images = request.images.iter().filter(|image| image.position.seq == entry.seq);
+    let images = images.iter().filter(|image| image.position.seq == entry.seq);
     text_tokens(text_bytes as u64) + images.map(|image| image.tokens).sum::<u64>()
 }

@@ -107,6 +107,27 @@ impl<'a> Pictures<'a> {
         self.0.iter().filter(|picture| picture.rank.is_prompt()).count()
     }
 
+    /// How many images the model has yet to see.
+    pub(super) fn new_count(&self) -> usize {
+        let unseen =
+            self.0.iter().filter(|picture| matches!(picture.rank, Rank::Prompt | Rank::ToolOutput));
+        unseen.filter(|picture| !picture.pieces().is_empty()).count()
+    }
+
+    /// Gives up one picture of whichever document in the prompt shows the most. It is from the
+    /// middle, so that each recording keeps its last frame longest.
+    pub(super) fn thin_a_document(&self) -> Option<Change> {
+        let is_spare = |&index: &usize| {
+            let picture = &self.0[index];
+            picture.is_current && picture.rank == Rank::ToolOutput && !picture.pieces().is_empty()
+        };
+        let spare: Vec<_> = (0..self.0.len()).filter(is_spare).collect();
+        let position = |index: usize| self.0[index].place.position;
+        let documents = spare.chunk_by(|&one, &next| position(one) == position(next));
+        let fullest = documents.max_by_key(|pictures| pictures.len())?;
+        Some(Change::Label(vec![fullest[(fullest.len() - 1) / 2]]))
+    }
+
     pub(super) fn loads(&self) -> Vec<Load> {
         let load = |picture: &Picture<'_>| Load {
             rank: picture.rank,
@@ -202,7 +223,14 @@ impl<'a> Pictures<'a> {
         is_chosen: impl Fn(&Picture<'_>) -> bool,
     ) -> Option<Notice> {
         let chosen = self.0.iter().filter(|picture| is_chosen(picture));
-        let names = notice::name_list(chosen.map(|picture| picture.name.as_str()));
+        let mut chosen: Vec<_> = chosen.collect();
+        chosen.dedup_by_key(|picture| picture.place.position);
+        let name = |picture: &Picture<'_>| match picture.pixels {
+            Pixels::Stored(image) if image.page => format!("pictures of {}", picture.name),
+            _ => picture.name.to_string(),
+        };
+        let names: Vec<_> = chosen.into_iter().map(name).collect();
+        let names = notice::name_list(names.iter().map(String::as_str));
         (!names.is_empty()).then(|| notice(&names))
     }
 }
