@@ -32,7 +32,10 @@ impl Admitter {
                     admitted.extend(enclosure);
                     continue;
                 }
-                Ok(None) => format!("this view has no room for it; it is {}/{path}", mail.title()),
+                Ok(None) => format!(
+                    "this view has no room, or takes no pictures; it is {}/{path}",
+                    mail.title()
+                ),
                 Err(reason) if reason.is_interruption() => return Err(reason),
                 Err(reason) => reason.to_string(),
             };

@@ -177,8 +177,7 @@ impl Admitter {
             pictures.push(ImagePart { description, page: true, ..picture });
         }
         let is_video = video_format(file).is_some();
-        let size = pictures.first().map(|picture| picture.origin.size);
-        let text = tell::introduction(size, is_video, at);
+        let text = tell::introduction(pictures.first(), is_video, at);
         let omissions = tell::omissions(&chosen, is_video);
         part.view = View {
             extent: tell::extent(&chosen, at),

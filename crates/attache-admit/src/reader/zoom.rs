@@ -104,9 +104,7 @@ impl Reader {
     ) -> Result<Admitted, AdmitErrorKind> {
         match opened {
             // What is not a recording is refused there, and never taken for the frame.
-            opened if zoom.at.is_some_and(|at| at.start > 0) => {
-                self.zoom_viewed(opened, zoom, sight)
-            }
+            opened if zoom.at.is_some_and(|at| at.end > 0) => self.zoom_viewed(opened, zoom, sight),
             Opened::Document(open) if open.part.kind == DocumentKind::Pdf => {
                 let of_page = |picture: &&ImagePart| page_of(picture) == zoom.page.or(Some(1));
                 let in_view = open.part.view.pictures().find(of_page).cloned();

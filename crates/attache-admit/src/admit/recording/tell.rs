@@ -1,7 +1,7 @@
 //! Words for what is shown of a recording, and what is not. The model and the user are told the same.
 
 use attache_image::frames::{Chosen, Ending, Frame};
-use attache_model::{Code, Moment, Size};
+use attache_model::{Code, ImagePart, Moment};
 
 pub(super) const FIRST_FRAME_ONLY: &str = "an animation, of which only the first frame is shown";
 pub(super) const ONLY_THESE_KEPT: &str = "Only these frames of it were kept, and not its file.";
@@ -25,8 +25,16 @@ pub(super) fn extent(chosen: &Chosen, at: Option<Moment>) -> String {
     }
 }
 
-/// The line before frames of this size, if there are any.
-pub(super) fn introduction(size: Option<Size>, is_video: bool, at: Option<Moment>) -> String {
+/// The line before the frames, of which this is the first if there are any.
+pub(super) fn introduction(
+    first: Option<&ImagePart>,
+    is_video: bool,
+    at: Option<Moment>,
+) -> String {
+    let size = first.map(|frame| match (frame.origin.size, frame.attachment.size()) {
+        (recorded, stored) if recorded == stored => recorded.to_string(),
+        (recorded, stored) => format!("{recorded}, scaled to {stored}"),
+    });
     match (size, at) {
         (None, _) => String::new(),
         (Some(size), Some(at)) if at.start == at.end => format!("It is {size}.\n"),
