@@ -37,8 +37,8 @@ fn the_bytes_decide_what_a_file_is() {
 
 #[test]
 #[ignore = "needs ATTACHE_CORPUS"]
-fn other_formats_in_the_corpus_are_refused_by_name() {
-    let project = Project::new();
+fn other_formats_in_the_corpus_are_refused_by_name_with_conversion_off() {
+    let project = Project::new().with(Options { convert: Some(false), ..Options::default() });
     for path in files_in(&corpus("formats/other")) {
         let result = project.admitter.admit(Attachment::path(&path)).map(|admitted| admitted.parts);
         match path.extension().unwrap().to_str().unwrap() {
