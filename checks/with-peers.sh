@@ -4,6 +4,7 @@
 #   checks/with-peers.sh -m other_agents
 #   checks/with-peers.sh -m benchmark FOLDER
 #   ATTACHE_CORPUS=FOLDER checks/with-peers.sh -m benchmark.documents
+#   checks/with-peers.sh -m benchmark.closer PHOTO
 #
 # Needs Linux, root, Node, Python, GNU time and iproute2.
 set -euo pipefail
