@@ -126,15 +126,20 @@ fn a_large_png_or_reencode_always_gives_a_full_chroma_jpeg() {
     }
 }
 
-#[test]
-fn display_p3_becomes_srgb_by_profile_or_code_points() {
+/// One red, with each way in which a file says that it is Display P3.
+pub(crate) fn reds_in_display_p3() -> [Vec<u8>; 4] {
     let picture = solid(48, 48, [200, 60, 50, 255]);
-    let files = [
+    [
         jpeg_with_icc(&jpeg(&picture.to_rgb8().into()), &display_p3()),
         png_with_icc(&png(&picture), &display_p3()),
         png_with(&png(&picture), b"cICP", &[12, 13, 0, 1]),
         webp_with(&encode(&picture, ImageFormat::WebP), (48, 48), b"ICCP", &display_p3()),
-    ];
+    ]
+}
+
+#[test]
+fn display_p3_becomes_srgb_by_profile_or_code_points() {
+    let files = reds_in_display_p3();
     files.iter().for_each(|file| assert_colour(&seen(file), (24, 24), [217, 42, 39]));
 }
 

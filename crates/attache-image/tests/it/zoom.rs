@@ -49,14 +49,7 @@ fn a_box_means_the_same_in_every_orientation_and_container() {
 
 #[test]
 fn a_wide_gamut_is_as_true_in_a_zoom_as_in_the_picture() {
-    let picture = solid(48, 48, [200, 60, 50, 255]);
-    let files = [
-        jpeg_with_icc(&jpeg(&picture.to_rgb8().into()), &display_p3()),
-        png_with_icc(&png(&picture), &display_p3()),
-        png_with(&png(&picture), b"cICP", &[12, 13, 0, 1]),
-        webp_with(&encode(&picture, ImageFormat::WebP), (48, 48), b"ICCP", &display_p3()),
-    ];
-    for file in files {
+    for file in crate::pixels::reds_in_display_p3() {
         assert_colour(&decode(&cut(&master_of(&file), BOX).bytes), (24, 24), [217, 42, 39]);
     }
 }
