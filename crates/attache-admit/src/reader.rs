@@ -247,11 +247,13 @@ impl Reader {
         let Opened::Plain(details, content @ Content::Bytes { bytes, .. }) = &opened else {
             return opened;
         };
+        let is_sound = memchr::memchr(0, bytes).is_none() && str::from_utf8(bytes).is_ok();
+        if is_sound || !is_text(content) {
+            return opened;
+        }
         let cleaned = self.admitter.cleaned(details, content.clone());
         match cleaned.and_then(|text| Ok(io::copy(&mut text.into_bytes(), &mut io::sink())?)) {
-            Err(AdmitErrorKind::UnknownBinary | AdmitErrorKind::BadEncoding { .. })
-                if is_text(content) =>
-            {
+            Err(AdmitErrorKind::UnknownBinary | AdmitErrorKind::BadEncoding { .. }) => {
                 let bytes = String::from_utf8_lossy(bytes).replace('\0', "").into_bytes();
                 Opened::Plain(details.clone(), Content::Bytes { bytes, declared: None })
             }
