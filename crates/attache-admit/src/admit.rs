@@ -31,6 +31,7 @@ use crate::source::{self, Attachment, Project};
 pub use self::admitted::Admitted;
 pub(crate) use self::details::AttachmentDetails;
 pub(crate) use self::document::OpenDocument;
+pub(crate) use self::kind::TEXT_SNIFF_BYTES;
 pub(crate) use self::load::Content;
 pub use self::load::Loaded;
 pub use self::text::TextStream;

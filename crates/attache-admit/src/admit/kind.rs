@@ -7,7 +7,7 @@ use crate::convertible::ConvertibleFormat;
 use crate::error::AdmitErrorKind;
 
 /// How much of a file's start tells text from binary data.
-const TEXT_SNIFF_BYTES: usize = 8 << 10;
+pub(crate) const TEXT_SNIFF_BYTES: usize = 8 << 10;
 
 pub(super) enum Kind {
     Image(Format),

@@ -12,9 +12,9 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, sinks};
 
+use crate::admit::TEXT_SNIFF_BYTES;
+
 const MAX_NOTES: usize = 10;
-/// A file with a NUL this near its start is binary.
-const BINARY_SNIFF_BYTES: u64 = 8 << 10;
 const MAX_EXCERPT_BYTES: usize = 240;
 /// How much of a long line is shown before its match.
 const LEAD_BYTES: usize = 80;
@@ -64,7 +64,7 @@ impl Pattern {
         let search = || {
             let mut file = File::open(path)?;
             let mut start = Vec::new();
-            file.by_ref().take(BINARY_SNIFF_BYTES).read_to_end(&mut start)?;
+            file.by_ref().take(TEXT_SNIFF_BYTES as u64).read_to_end(&mut start)?;
             let mut occurs = false;
             if !start.contains(&0) || Encoding::for_bom(&start).is_some() {
                 let stop_at_first = sinks::Bytes(|_, _| {
